@@ -1,0 +1,168 @@
+//! Bytes to numbered lines of text, in bounded memory and without reading ahead.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use super::MAX_LINE_BYTES;
+use crate::table::{Problem, TableError};
+
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// A line without its line end. In a file it runs on over line ends within quotes.
+#[derive(Default)]
+pub struct Line {
+    /// Counted from 1.
+    pub number: usize,
+    pub text: String,
+    /// Why the text is empty, for a line that could not be read.
+    pub flaw: Option<Problem>,
+}
+
+impl Line {
+    /// The text of a comment. The space keeps `#N/A` and a column called `#` from being one.
+    pub fn comment(&self) -> Option<&str> {
+        self.text.strip_prefix("# ")
+    }
+
+    /// Whether there is nothing but separators, as in a spreadsheet's empty row.
+    pub fn is_blank(&self) -> bool {
+        self.flaw.is_none() && self.text.chars().all(|c| c.is_whitespace() || ",;|\"\u{1a}".contains(c))
+    }
+}
+
+/// The lines of a file or a live stream.
+pub struct Lines {
+    input: BufReader<Box<dyn Read>>,
+    /// Whether a read may wait for a row that is not yet written.
+    pub live: bool,
+    /// Lines that were taken as a sample, and are to be read again.
+    pub unread: VecDeque<Line>,
+    count: usize,
+    /// The last line ended in CR. Looking for the LF at once could block, so the next line drops it.
+    after_cr: bool,
+}
+
+impl Lines {
+    pub fn open(path: &Path) -> io::Result<Lines> {
+        let file = File::open(path)?;
+        let zipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+        Lines::new(if zipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) }, false)
+    }
+
+    pub fn new(input: Box<dyn Read>, live: bool) -> io::Result<Lines> {
+        let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
+        let mut head = Vec::new();
+        let arrived = if live { fill(&mut input)?.len() } else { BUFFER_BYTES };
+        input.by_ref().take(arrived as u64).read_to_end(&mut head)?;
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&head, false);
+        // The bytes of `°C` are also a Chinese character. The hint lets Windows-1252 win such close calls.
+        let encoding = detector.guess(Some(b"uk"), Utf8Detection::Allow);
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding))
+            .bom_override(true)
+            .build(Cursor::new(head).chain(input));
+        let input = BufReader::with_capacity(BUFFER_BYTES, Box::new(text) as Box<dyn Read>);
+        Ok(Lines { input, live, unread: VecDeque::new(), count: 0, after_cr: false })
+    }
+
+    /// Whether a whole line has arrived, so that [`read`](Self::read) will not wait.
+    pub fn has_line(&self) -> bool {
+        let buffer = self.input.buffer();
+        let rest = buffer.strip_prefix(b"\n").filter(|_| self.after_cr).unwrap_or(buffer);
+        !self.unread.is_empty() || memchr::memchr2(b'\n', b'\r', rest).is_some()
+    }
+
+    /// Reads the next line into `line`, reusing its memory. Returns false at the end of the input.
+    ///
+    /// A line that is too long or leaves a quote open is an error in a file, and a `flaw` in a live stream.
+    pub fn read(&mut self, line: &mut Line) -> Result<bool, TableError> {
+        if let Some(unread) = self.unread.pop_front() {
+            *line = unread;
+            return Ok(true);
+        }
+        let mut bytes = std::mem::take(&mut line.text).into_bytes();
+        bytes.clear();
+        (line.number, line.flaw) = (self.count + 1, None);
+        if !self.append_line(&mut bytes)? {
+            return Ok(false);
+        }
+        let mut quoted = ends_quoted(&bytes, false);
+        if bytes.len() > MAX_LINE_BYTES {
+            line.flaw = Some(Problem::LineTooLong(MAX_LINE_BYTES));
+        }
+        while quoted && line.flaw.is_none() {
+            bytes.push(b' ');
+            let start = bytes.len();
+            // In a live stream one stray quote would hold back every later row.
+            if self.live || !self.append_line(&mut bytes)? || bytes.len() > MAX_LINE_BYTES {
+                line.flaw = Some(Problem::OpenQuote);
+            }
+            quoted = ends_quoted(&bytes[start..], true);
+        }
+        if let Some(flaw) = line.flaw.take_if(|_| !self.live) {
+            return Err(flaw.at(line.number));
+        }
+        if line.flaw.is_none() {
+            line.text = String::from_utf8(bytes).map_err(|_| Problem::NotText.at(line.number))?;
+        }
+        Ok(true)
+    }
+
+    /// Appends the text up to the next LF, CR or CRLF, stopping a little past the limit.
+    fn append_line(&mut self, bytes: &mut Vec<u8>) -> io::Result<bool> {
+        let start = bytes.len();
+        self.count += 1;
+        // A live stream reads on to the end of a long line, so as to go on with the next.
+        while self.live || bytes.len() <= MAX_LINE_BYTES {
+            let buffer = fill(&mut self.input)?;
+            if buffer.is_empty() {
+                return Ok(bytes.len() > start);
+            }
+            if std::mem::take(&mut self.after_cr) && buffer[0] == b'\n' {
+                self.input.consume(1);
+                continue;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
+            let length = end.unwrap_or(buffer.len());
+            if bytes.len() <= MAX_LINE_BYTES {
+                bytes.extend_from_slice(&buffer[..length]);
+            }
+            self.after_cr = buffer.get(length) == Some(&b'\r');
+            self.input.consume(length + usize::from(end.is_some()));
+            if end.is_some() {
+                break;
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// `fill_buf`, tried again after a signal.
+fn fill<R: Read>(input: &mut BufReader<R>) -> io::Result<&[u8]> {
+    while let Err(error) = input.fill_buf() {
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    Ok(input.buffer())
+}
+
+/// Whether `text` ends inside a quoted cell. A quote opens one only after a separator, so `2" pipe` does not.
+fn ends_quoted(text: &[u8], mut quoted: bool) -> bool {
+    let mut closed_at = None;
+    for at in memchr::memchr_iter(b'"', text) {
+        if quoted {
+            (quoted, closed_at) = (false, Some(at));
+        } else {
+            quoted = at == 0 || b",;\t| ".contains(&text[at - 1]) || closed_at == Some(at - 1);
+        }
+    }
+    quoted
+}

@@ -1,0 +1,202 @@
+//! Which of the first lines are titles, which is the header, and where the data start.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::cells::{SPACES, Splitter};
+use super::lines::Line;
+use super::survey::is_time_name;
+use super::value::{Kind, has_clock};
+use super::{Columns, MAX_COLUMNS, separator};
+use crate::table::names::key;
+use crate::table::{Problem, TableError};
+
+/// What a model's sensors tell about the table.
+#[derive(Default)]
+pub struct Wanted {
+    /// Names to look for in the header.
+    names: HashSet<String>,
+    /// The highest position, where the sensors go by number.
+    position: Option<usize>,
+}
+
+impl Wanted {
+    pub fn new(columns: &Columns) -> Wanted {
+        let Columns::Named(names) = columns else { return Wanted::default() };
+        let positions = names.iter().map(|name| name.parse().ok().filter(|&position: &usize| position > 0));
+        match positions.collect::<Option<Vec<_>>>() {
+            Some(positions) => Wanted { position: positions.into_iter().max(), ..Wanted::default() },
+            None => Wanted { names: names.iter().map(|name| key(name)).collect(), position: None },
+        }
+    }
+}
+
+/// One line of the sample.
+pub struct Row {
+    pub cells: Vec<String>,
+    kinds: Vec<Kind>,
+    pub comment: bool,
+}
+
+impl Row {
+    fn count(&self, kind: Kind) -> usize {
+        self.kinds.iter().filter(|&&other| other == kind).count()
+    }
+
+    fn values(&self) -> usize {
+        if self.comment { 0 } else { self.count(Kind::Number) + self.count(Kind::Time) }
+    }
+
+    fn filled(&self) -> usize {
+        self.cells.len() - self.count(Kind::Empty)
+    }
+
+    /// The cells up to the last one that is not empty.
+    fn used(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// The different cells. An empty first cell is one, since that is how an index is headed.
+    fn distinct(&self) -> usize {
+        let named = self.cells.iter().enumerate().filter(|(column, cell)| *column == 0 || !cell.is_empty());
+        named.map(|(_, cell)| cell).collect::<HashSet<_>>().len()
+    }
+
+    /// Whether the cells are words. Beside a missing time, a `1` is the unit of a ratio.
+    fn has_only_units(&self, timed: bool) -> bool {
+        let ones = self.cells.iter().skip(1).filter(|cell| *cell == "1").count();
+        self.values() == if timed && self.count(Kind::Text) > ones { ones } else { 0 }
+    }
+
+    fn names_a_time(&self) -> bool {
+        self.cells.iter().any(|cell| is_time_name(cell))
+    }
+
+    pub fn has_fractions(&self) -> bool {
+        self.cells.iter().zip(&self.kinds).any(|(cell, &kind)| kind == Kind::Number && cell.contains(['.', ',']))
+    }
+
+    /// Whether the cells count 0, 1, 2 and so on, which is how pandas heads the columns of an array.
+    fn counts_from_zero(&self) -> bool {
+        let cells = &self.cells[usize::from(self.kinds.first() == Some(&Kind::Empty))..];
+        cells.len() > 1 && cells.iter().enumerate().all(|(column, cell)| cell.parse() == Ok(column))
+    }
+}
+
+/// The sample, split into cells.
+pub struct Page<'a> {
+    pub separator: u8,
+    pub rows: Vec<Row>,
+    /// The usual number of cells in a data row.
+    pub width: usize,
+    wanted: &'a Wanted,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(sample: &[Line], wanted: &'a Wanted) -> Result<Page<'a>, TableError> {
+        let separator = separator::find(sample, &wanted.names);
+        let (mut splitter, mut rows) = (Splitter::new(separator), Vec::new());
+        for line in sample {
+            let cells = splitter.split(line.comment().unwrap_or(&line.text));
+            if cells.len() > MAX_COLUMNS {
+                return Err(Problem::TooManyColumns(MAX_COLUMNS).at(line.number));
+            }
+            let (kinds, comment) = (cells.iter().map(Kind::of).collect(), line.comment().is_some());
+            rows.push(Row { cells: cells.iter().map(str::to_owned).collect(), kinds, comment });
+        }
+        let mut votes: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
+        for row in &rows {
+            let (with_values, all) = votes.entry(row.cells.len()).or_default();
+            *with_values += usize::from(row.values() > 0);
+            *all += 1;
+        }
+        let width = votes.into_iter().max_by_key(|&(_, votes)| votes).map_or(0, |(width, _)| width);
+        Ok(Page { separator, rows, width, wanted })
+    }
+
+    /// Whether a live stream has come to its first data row, and is not still in a title that holds a number.
+    pub fn shows_data(&self) -> bool {
+        let Some(last) = self.rows.last() else { return false };
+        let wide_enough = self.wanted.position.is_some_and(|position| last.cells.len() >= position);
+        match self.find() {
+            (_, start) if start == self.rows.len() => false,
+            _ if self.named_header().is_some() => true,
+            (Some(_), _) if self.wanted.names.is_empty() => last.values() > 0 || last.cells.len() > 1,
+            _ => 2 * last.values() > last.filled() || (wide_enough && (last.values() > 0 || last.distinct() == 1)),
+        }
+    }
+
+    /// The header's row and the first data row.
+    pub fn find(&self) -> (Option<usize>, usize) {
+        let Some(header) = self.named_header().or_else(|| self.likely_header()) else {
+            // A title or a `key, value` line may be padded to the table's width.
+            let is_title = |row: &Row| {
+                row.kinds.first() == Some(&Kind::Text) && (2 * row.filled() <= self.width || row.used() > self.width)
+            };
+            let start =
+                self.rows.iter().position(|row| !row.comment && row.cells.len() >= self.width && !is_title(row));
+            return (None, start.unwrap_or(self.rows.len()));
+        };
+        // Without a time, only variety tells a row of units from a row in which every sensor says `Bad`.
+        let (names, below) = (&self.rows[header], &self.rows[header + 1..]);
+        let timed = names.names_a_time() || below.iter().any(|row| row.count(Kind::Time) > 0);
+        let is_units =
+            |row: &&Row| row.has_only_units(timed) && row.cells.len() >= names.used() && (timed || row.distinct() > 1);
+        (Some(header), header + 1 + below.iter().take(if timed { 3 } else { 1 }).take_while(is_units).count())
+    }
+
+    /// The first row that holds most of the model's names.
+    fn named_header(&self) -> Option<usize> {
+        let names = &self.wanted.names;
+        let found = |row: &Row| names.intersection(&row.cells.iter().map(|cell| key(cell)).collect()).count();
+        let is_header = |row: &Row| row.count(Kind::Time) == 0 && !row.has_fractions() && 2 * found(row) > names.len();
+        if names.is_empty() { None } else { self.rows.iter().position(is_header) }
+    }
+
+    /// Of the rows above the data, the one with the most different names: titles, groups and units have fewer.
+    fn likely_header(&self) -> Option<usize> {
+        let most_values = self.rows.iter().map(Row::values).max().unwrap_or(0);
+        let fractions = self.rows.iter().any(Row::has_fractions);
+        let could_be_names = |row: &Row| {
+            let words = row.count(Kind::Text) > row.count(Kind::Number) && row.values() < most_values.max(1);
+            let named = words || row.names_a_time() || (fractions && row.counts_from_zero());
+            named && row.count(Kind::Time) == 0 && !row.has_fractions()
+        };
+        let is_data =
+            |row: &Row| row.cells.len() >= self.width && 2 * row.values() > most_values && !could_be_names(row);
+        let above = &self.rows[..self.rows.iter().position(is_data).unwrap_or(self.rows.len())];
+        let used =
+            self.rows[above.len()..].iter().find(|row| row.cells.len() >= self.width).map_or(self.width, Row::used);
+        let spans = |row: &Row| match self.separator {
+            // Any sentence has cells here, so only a count that fits shows a header.
+            SPACES => row.cells.len() == self.width || (row.cells.len() + 1 == self.width && self.starts_with_key()),
+            _ => 2 * row.distinct() > used || (row.distinct() > 1 && row.filled() == row.cells.len()),
+        };
+        let candidates = above.iter().enumerate().filter(|(_, row)| could_be_names(row) && spans(row));
+        candidates.rev().max_by_key(|(_, row)| (row.distinct().min(self.width), row.names_a_time())).map(|(at, _)| at)
+    }
+
+    /// Whether the data rows start with a time or a row number, which some programs leave out of the header.
+    fn starts_with_key(&self) -> bool {
+        let rows = self.rows.iter().filter(|row| row.cells.len() == self.width && row.values() > 0);
+        let numbered = |at: usize, row: &Row| row.cells[0].parse() == Ok(at + 1);
+        rows.take(5).enumerate().all(|(at, row)| row.kinds[0] == Kind::Time || numbered(at, row))
+    }
+
+    /// The header's cells, one for each column.
+    pub fn names(&self, header: usize, start: usize) -> Vec<String> {
+        let (row, data) = (&self.rows[header], &self.rows[start..]);
+        let mut names = row.cells.clone();
+        let one_more = |other: &&Row| other.used() == names.len() + 1 && other.cells.len() == self.width;
+        if let Some(first) = data.first().filter(one_more).filter(|_| self.starts_with_key()) {
+            // Spaces cut a time stamp in two under its one name; R writes no name above its row numbers.
+            if self.separator == SPACES && first.cells.get(1).is_some_and(|cell| has_clock(cell)) {
+                names.insert(1, String::new());
+            } else if !row.names_a_time() && row.used() == names.len() && !row.cells[0].is_empty() {
+                names.insert(0, String::new());
+            }
+        }
+        let used = data.iter().map(Row::used).max().unwrap_or(0);
+        while names.len() > used && names.pop_if(|name| name.is_empty()).is_some() {}
+        names
+    }
+}
