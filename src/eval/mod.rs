@@ -1,0 +1,4 @@
+//! Measuring a monitor: metrics, and data to try it on.
+
+pub mod inverter;
+pub mod metrics;

@@ -1,0 +1,137 @@
+//! A device with its queue and its buffers.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::shader::{Kernel, KernelKey};
+use super::{Adapter, GpuError, GpuResult, Recording, Tuning, adapter};
+
+/// A device and its compiled kernels. Clones share both, so open one and clone it for each thread.
+#[derive(Clone)]
+pub struct Gpu {
+    pub(super) shared: Arc<Shared>,
+    tuning: Tuning,
+}
+
+pub(super) struct Shared {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub kernels: Mutex<HashMap<KernelKey, Arc<Kernel>>>,
+    adapter: Adapter,
+    largest_buffer: u64,
+    lost: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    /// Opens the best adapter, or the one that the environment variable `FORESHOCK_ADAPTER` names.
+    pub fn new() -> GpuResult<Self> {
+        Self::with_adapter(&std::env::var("FORESHOCK_ADAPTER").unwrap_or_default())
+    }
+
+    /// Opens an adapter by its number in [`adapters`](super::adapters), from 1, or by part of its description.
+    pub fn with_adapter(wanted: &str) -> GpuResult<Self> {
+        // Some drivers crash when several threads create devices at once.
+        static OPENING: Mutex<()> = Mutex::new(());
+        let _opening = OPENING.lock().unwrap_or_else(PoisonError::into_inner);
+        let adapter = adapter::choose(wanted)?;
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("foreshock"),
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|cause| GpuError::failed("opening the device", cause))?;
+        let gpu = Self::from_device(device, queue);
+        let lost = gpu.shared.lost.clone();
+        gpu.shared.device.set_device_lost_callback(move |reason, words| {
+            lost.get_or_init(|| format!("{reason:?} {words}").trim().to_owned());
+        });
+        Ok(gpu)
+    }
+
+    /// Works on the caller's device, which needs wgpu's default limits and no feature. Its callbacks are left alone.
+    pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let adapter = Adapter::from(device.adapter_info());
+        let (tuning, limits) = (adapter.tuning, device.limits());
+        let largest_buffer = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let shared = Shared { device, queue, kernels: Mutex::default(), adapter, largest_buffer, lost: Arc::default() };
+        Self { shared: Arc::new(shared), tuning }
+    }
+
+    /// The adapter in use.
+    pub fn adapter(&self) -> &Adapter {
+        &self.shared.adapter
+    }
+
+    /// The family of kernel shapes in use.
+    pub fn tuning(&self) -> Tuning {
+        self.tuning
+    }
+
+    /// The same device with another family of kernel shapes, to test or time it.
+    pub fn tuned_for(&self, tuning: Tuning) -> Self {
+        Self { shared: self.shared.clone(), tuning }
+    }
+
+    /// A buffer of `len` zeros.
+    pub fn buffer(&self, len: usize) -> GpuResult<Buffer> {
+        use wgpu::BufferUsages as Usage;
+        let bytes = (len.max(4) as u64).saturating_mul(4);
+        let raw = self.allocate(bytes, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)?;
+        Ok(Buffer { gpu: self.clone(), raw })
+    }
+
+    pub(super) fn allocate(&self, bytes: u64, usage: wgpu::BufferUsages) -> GpuResult<wgpu::Buffer> {
+        if bytes > self.shared.largest_buffer {
+            return Err(GpuError::TooLarge { bytes, limit: self.shared.largest_buffer });
+        }
+        let descriptor = wgpu::BufferDescriptor { label: None, size: bytes, usage, mapped_at_creation: false };
+        self.checked("allocating a buffer", |device| device.create_buffer(&descriptor))
+    }
+
+    /// Runs `work` and returns what wgpu would otherwise panic on.
+    pub(super) fn checked<T>(&self, doing: &str, work: impl FnOnce(&wgpu::Device) -> T) -> GpuResult<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let device = &self.shared.device;
+        let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
+        let result = work(device);
+        let error = scopes.into_iter().rev().fold(None, |first, scope| first.or(pollster::block_on(scope.pop())));
+        match (self.shared.lost.get(), error) {
+            (Some(reason), _) => Err(GpuError::Lost(reason.clone())),
+            (None, Some(cause)) => Err(GpuError::failed(doing, cause)),
+            (None, None) => Ok(result),
+        }
+    }
+}
+
+/// An array of `f32` on the device. Clones share the memory.
+#[derive(Clone)]
+pub struct Buffer {
+    gpu: Gpu,
+    pub(super) raw: wgpu::Buffer,
+}
+
+impl Buffer {
+    /// Overwrites the values from `offset` on, before the next program runs.
+    pub fn write(&self, offset: usize, values: &[f32]) -> GpuResult<()> {
+        let queue = &self.gpu.shared.queue;
+        self.gpu.checked("writing a buffer", |_| {
+            queue.write_buffer(&self.raw, 4 * offset as u64, bytemuck::cast_slice(values));
+        })
+    }
+
+    /// Waits for the device and copies the buffer out. Work that repeats should name it as a program's output.
+    pub fn read(&self) -> GpuResult<Vec<f32>> {
+        let mut program = Recording::new(&self.gpu).finish(&[self])?;
+        program.run()?;
+        Ok(program.output(0).to_vec())
+    }
+}
+
+impl PartialEq for Buffer {
+    /// Whether the two are the same memory.
+    fn eq(&self, other: &Self) -> bool {
+        self.raw == other.raw
+    }
+}

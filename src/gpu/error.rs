@@ -1,0 +1,55 @@
+//! What can go wrong on the device.
+
+const INSTALL: &str = "Install your GPU's driver, or a software one: `sudo apt install mesa-vulkan-drivers` \
+    (Debian, Ubuntu), `sudo dnf install mesa-vulkan-drivers` (Fedora), `sudo pacman -S vulkan-swrast` (Arch). \
+    macOS and Windows 10 or later need nothing installed";
+
+/// A failure of the adapter, the device or a kernel's arguments.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GpuError {
+    /// The machine has no Vulkan, Metal or Direct3D 12 driver.
+    #[error("no GPU adapter was found. {INSTALL}")]
+    NoAdapter,
+    /// The adapter that the user asked for is not there.
+    #[error("no adapter matches `{wanted}`; this machine has: {present}")]
+    UnknownAdapter {
+        /// The number or part of a name that was asked for.
+        wanted: String,
+        /// The adapters that there are.
+        present: String,
+    },
+    /// The driver refused or failed.
+    #[error("the GPU failed while {doing}: {cause}")]
+    Failed {
+        /// The step that failed.
+        doing: String,
+        /// The driver's words.
+        cause: String,
+    },
+    /// The device was reset or removed, or dropped the work.
+    #[error("the GPU was lost ({0}); open a new device and start the work again")]
+    Lost(String),
+    /// A buffer would be larger than the device can bind.
+    #[error("a buffer of {bytes} bytes is more than this device's limit of {limit}; use smaller sizes")]
+    TooLarge {
+        /// The size asked for.
+        bytes: u64,
+        /// The device's limit.
+        limit: u64,
+    },
+    /// A kernel was given matrices that do not fit together, or a size beyond its limit.
+    #[error("{kernel}: {problem}")]
+    Arguments {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The rule that was broken.
+        problem: String,
+    },
+}
+
+impl GpuError {
+    pub(super) fn failed(doing: &str, cause: impl ToString) -> Self {
+        Self::Failed { doing: doing.to_owned(), cause: cause.to_string() }
+    }
+}
