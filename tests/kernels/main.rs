@@ -1,0 +1,10 @@
+//! Each kernel against a plain `f64` reference, and each gradient against finite differences of that reference.
+
+mod attention;
+mod device;
+mod film_norm;
+mod kan;
+mod loss;
+mod matmul;
+mod support;
+mod window;
