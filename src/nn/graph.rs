@@ -1,0 +1,151 @@
+//! Recording a network, for scoring or for training.
+
+use super::Weights;
+use crate::Result;
+use crate::gpu::{Buffer, Gpu, GpuResult, Program, Recording, Tuning};
+use crate::kernels::{Adam, Matrix, Slices};
+
+/// A matrix and, in training, its gradient at the same place in another buffer.
+#[derive(Clone)]
+pub(crate) struct Tensor {
+    pub value: Matrix,
+    gradient: Option<Buffer>,
+}
+
+impl Tensor {
+    /// A matrix that needs no gradient.
+    pub fn input(value: Matrix) -> Self {
+        Self { value, gradient: None }
+    }
+
+    pub fn gradient(&self) -> Option<Matrix> {
+        self.gradient.as_ref().map(|buffer| self.value.moved_to(buffer))
+    }
+
+    /// A view of the value, with the same view of the gradient.
+    pub fn viewed(&self, view: impl FnOnce(&Matrix) -> Matrix) -> Self {
+        Self { value: view(&self.value), gradient: self.gradient.clone() }
+    }
+}
+
+/// What only training needs.
+pub(super) struct Backward {
+    /// A row for each slice, laid out as the weights are.
+    pub gradients: Matrix,
+    pub slices: Slices,
+    /// Each layer's dispatches, in the order of the forward pass.
+    pub layers: Vec<Recording>,
+}
+
+impl Backward {
+    /// The first slice of the gradient of `weight`.
+    pub fn of(&self, weight: &Matrix) -> Matrix {
+        weight.moved_to(self.gradients.buffer())
+    }
+}
+
+/// A network being recorded.
+pub(crate) struct Graph<'a> {
+    pub(super) weights: &'a Weights,
+    pub(super) forward: &'a mut Recording,
+    pub(super) backward: Option<Backward>,
+}
+
+impl<'a> Graph<'a> {
+    /// Records the forward pass alone, with weights that will not change.
+    pub fn scoring(recording: &'a mut Recording, weights: &'a Weights) -> Self {
+        Self { weights, forward: recording, backward: None }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        self.forward.gpu()
+    }
+
+    /// Room for a layer's output. Its gradient starts each step at zero, and every user of it adds to that.
+    pub fn tensor(&mut self, parts: usize, rows: usize, columns: usize) -> GpuResult<Tensor> {
+        let value = Matrix::in_parts(self.gpu(), parts, rows, columns)?;
+        let gradient = self.backward.is_some().then(|| value.zeros_like(self.gpu())).transpose()?;
+        let gradient = gradient.map(|matrix| matrix.buffer().clone());
+        gradient.iter().for_each(|buffer| self.forward.clear(buffer));
+        Ok(Tensor { value, gradient })
+    }
+
+    /// In training, records a layer's backward dispatches from the gradient of its `output`.
+    pub(super) fn on_backward(
+        &mut self,
+        output: &Tensor,
+        record: impl FnOnce(&mut Recording, &Backward, &Matrix) -> GpuResult<()>,
+    ) -> GpuResult<()> {
+        let (Some(backward), Some(gradient)) = (&mut self.backward, output.gradient()) else { return Ok(()) };
+        let mut recording = Recording::new(self.forward.gpu());
+        record(&mut recording, backward, &gradient)?;
+        backward.layers.push(recording);
+        Ok(())
+    }
+}
+
+/// The terms of a loss, already recorded: it is the mean of `errors` plus the sum of `penalties`.
+pub(crate) struct Loss {
+    pub errors: Matrix,
+    pub penalties: Matrix,
+}
+
+/// One recorded step of Adam on a network's loss.
+pub(crate) struct Trainer {
+    program: Program,
+    adam: Adam,
+    loss: Loss,
+    #[cfg(test)]
+    gradients: Matrix,
+}
+
+impl Trainer {
+    /// Records the step. `network` records the layers and the loss on a batch of `rows`.
+    pub fn new(
+        gpu: &Gpu,
+        weights: &Weights,
+        rows: usize,
+        network: impl FnOnce(&mut Graph) -> Result<Loss>,
+    ) -> Result<Self> {
+        let mut recording = Recording::new(gpu);
+        let most = if gpu.tuning() == Tuning::Software { 2 } else { 16 };
+        let slices = Slices { count: rows.div_ceil(64).min(most), step: weights.flat.columns() };
+        let gradients = Matrix::zeros(gpu, slices.count, slices.step)?;
+        let backward = Some(Backward { gradients: gradients.clone(), slices, layers: Vec::new() });
+        let mut graph = Graph { weights, forward: &mut recording, backward };
+        let loss = network(&mut graph)?;
+        for layer in graph.backward.into_iter().flat_map(|backward| backward.layers).rev() {
+            recording.append(layer);
+        }
+        let adam = Adam::record(&mut recording, &weights.flat, &gradients)?;
+        let program = recording.finish(&[loss.errors.buffer(), loss.penalties.buffer()])?;
+        Ok(Self {
+            program,
+            adam,
+            loss,
+            #[cfg(test)]
+            gradients,
+        })
+    }
+
+    /// Updates the weights once, and returns the loss before the update.
+    pub fn step(&mut self, learning_rate: f64) -> GpuResult<f64> {
+        self.adam.advance(learning_rate)?;
+        self.program.run()?;
+        let (errors, penalties) = (self.errors(), self.loss.penalties.unpack(self.program.output(1), 1));
+        let sum = |values: &[f32]| values.iter().copied().map(f64::from).sum::<f64>();
+        Ok(sum(&errors) / errors.len() as f64 + sum(&penalties))
+    }
+
+    /// Each row's error in the last step.
+    pub fn errors(&self) -> Vec<f32> {
+        self.loss.errors.unpack(self.program.output(0), self.loss.errors.rows())
+    }
+
+    /// The last step's gradients, under the weights' names.
+    #[cfg(test)]
+    pub fn gradients(&self, weights: &Weights) -> GpuResult<crate::arrays::Arrays> {
+        let (slices, len) = (self.gradients.read()?, self.gradients.columns());
+        Ok(weights.name_values(&(0..len).map(|i| slices[i..].iter().step_by(len).sum()).collect::<Vec<f32>>()))
+    }
+}

@@ -1,0 +1,113 @@
+//! A network's weights, in one buffer so that one dispatch updates them all.
+
+use crate::Result;
+use crate::arrays::Arrays;
+use crate::gpu::Gpu;
+use crate::kernels::{Matrix, Spline};
+use crate::stats::random::normal;
+
+#[derive(Clone, Copy)]
+enum Start {
+    /// Uniform within ±1 / √inputs.
+    FanIn(usize),
+    Normal(f64),
+    /// A row of ones, then zeros.
+    GainAndShift,
+}
+
+struct Entry {
+    name: String,
+    offset: usize,
+    shape: [usize; 3],
+    start: Start,
+}
+
+/// The names, shapes and starting values of a network's weights. A layer in several parts has weights for each.
+#[derive(Default)]
+pub(crate) struct Layout {
+    entries: Vec<Entry>,
+    len: usize,
+}
+
+impl Layout {
+    fn add(&mut self, layer: &str, role: &str, shape @ [parts, rows, columns]: [usize; 3], start: Start) {
+        self.entries.push(Entry { name: format!("{layer}.{role}"), offset: self.len, shape, start });
+        self.len += Matrix::padded_len(parts, rows, columns);
+    }
+
+    pub fn linear(&mut self, name: &str, parts: usize, inputs: usize, outputs: usize) {
+        self.add(name, "weight", [parts, inputs, outputs], Start::FanIn(inputs));
+        self.add(name, "bias", [parts, 1, outputs], Start::FanIn(inputs));
+    }
+
+    pub fn kan(&mut self, name: &str, parts: usize, inputs: usize, outputs: usize, spline: Spline) {
+        self.add(name, "base", [parts, inputs, outputs], Start::FanIn(inputs));
+        self.add(name, "scale", [parts, inputs, outputs], Start::FanIn(inputs));
+        self.add(name, "coefficients", [parts, spline.bases() * inputs, outputs], Start::Normal(0.01));
+    }
+
+    pub fn norm(&mut self, name: &str, parts: usize, width: usize) {
+        self.add(name, "affine", [parts, 2, width], Start::GainAndShift);
+    }
+
+    /// The number of trainable values.
+    pub fn count(&self) -> usize {
+        self.entries.iter().map(|entry| entry.shape.iter().product::<usize>()).sum()
+    }
+
+    /// Starting values, each array as rows x parts x columns.
+    pub fn random(&self, rng: &mut fastrand::Rng) -> Arrays {
+        let mut arrays = Arrays::default();
+        for &Entry { ref name, shape: [parts, rows, columns], start, .. } in &self.entries {
+            let value = |index| match start {
+                Start::FanIn(inputs) => (2.0 * rng.f64() - 1.0) / (inputs as f64).sqrt(),
+                Start::Normal(deviation) => deviation * normal(rng),
+                Start::GainAndShift => f64::from(index < parts * columns),
+            };
+            arrays.put(name, &[parts, columns], (0..rows * parts * columns).map(value).map(|x| x as f32).collect());
+        }
+        arrays
+    }
+}
+
+/// Weights on the device.
+pub(crate) struct Weights {
+    layout: Layout,
+    /// All of them as one row.
+    pub(super) flat: Matrix,
+}
+
+impl Weights {
+    pub fn upload(gpu: &Gpu, layout: Layout, arrays: &Arrays) -> Result<Self> {
+        let weights = Self { flat: Matrix::zeros(gpu, 1, layout.len)?, layout };
+        for entry @ Entry { name, shape: [parts, rows, columns], .. } in &weights.layout.entries {
+            weights.matrix(entry).write(arrays.get(name, *rows, &[*parts, *columns])?)?;
+        }
+        Ok(weights)
+    }
+
+    pub fn download(&self) -> Result<Arrays> {
+        Ok(self.name_values(&self.flat.buffer().read()?))
+    }
+
+    /// Cuts values that are laid out as the weights are into named arrays.
+    pub(super) fn name_values(&self, flat: &[f32]) -> Arrays {
+        let mut arrays = Arrays::default();
+        for entry @ Entry { name, shape: [parts, rows, columns], .. } in &self.layout.entries {
+            arrays.put(name, &[*parts, *columns], self.matrix(entry).unpack(flat, *rows));
+        }
+        arrays
+    }
+
+    fn matrix(&self, &Entry { offset, shape: [parts, rows, columns], .. }: &Entry) -> Matrix {
+        Matrix::within(self.flat.buffer(), offset, parts, rows, columns)
+    }
+
+    pub(super) fn get(&self, layer: &str, role: &str) -> Result<Matrix> {
+        let name = format!("{layer}.{role}");
+        let entry = self.layout.entries.iter().find(|entry| entry.name == name);
+        entry
+            .map(|entry| self.matrix(entry))
+            .ok_or_else(|| crate::Error::Setting(format!("the network has no `{name}`")))
+    }
+}

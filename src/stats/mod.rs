@@ -1,0 +1,7 @@
+//! Statistics on the host, in `f64`. Nothing here knows of the GPU.
+
+pub mod ica;
+pub mod kde;
+pub mod moments;
+pub mod pca;
+pub mod random;

@@ -1,0 +1,43 @@
+//! Principal components.
+
+use nalgebra::{DMatrix, DVector};
+
+/// The least variance that a direction of standardised data is taken to have. Duplicated sensors have none in their
+/// difference, and the rounding of an `f32` must not look like a fault there.
+pub const VARIANCE_FLOOR: f64 = 1e-9;
+
+/// The eigendecomposition of a covariance, largest variance first.
+pub struct Pca {
+    /// Each component's variance, at least [`VARIANCE_FLOOR`].
+    pub variances: DVector<f64>,
+    /// A unit column for each component.
+    pub loadings: DMatrix<f64>,
+}
+
+impl Pca {
+    /// Decomposes a finite, symmetric matrix.
+    pub fn of(covariance: &DMatrix<f64>) -> Self {
+        let eigen = covariance.clone().symmetric_eigen();
+        let mut order: Vec<usize> = (0..covariance.nrows()).collect();
+        order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+        let variances = eigen.eigenvalues.select_rows(&order).map(|variance| variance.max(VARIANCE_FLOOR));
+        Self { variances, loadings: eigen.eigenvectors.select_columns(&order) }
+    }
+
+    /// The fewest components that hold `share` of the variance, leaving one for the residual if there are two.
+    pub fn components_for(&self, share: f64) -> usize {
+        let mut left = share * self.variances.sum();
+        let reached = self.variances.iter().position(|variance| {
+            left -= variance;
+            left <= 0.0
+        });
+        reached.map_or(usize::MAX, |index| index + 1).min(self.variances.len() - 1).max(1)
+    }
+
+    /// The loadings scaled so that each component has unit variance.
+    pub fn whitening(&self) -> DMatrix<f64> {
+        let mut whitening = self.loadings.clone();
+        whitening.column_iter_mut().zip(&self.variances).for_each(|(mut column, variance)| column /= variance.sqrt());
+        whitening
+    }
+}
