@@ -1,0 +1,139 @@
+//! The registry of methods, and the settings of a fit.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Detector;
+use crate::error::within;
+use crate::stats::kde::Bandwidth;
+use crate::{Error, Result};
+
+/// Where a control limit comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LimitRule {
+    /// Scores of rows that the model was not fitted on.
+    #[default]
+    HeldOut,
+    /// Scores of the training rows, as in the papers. It gives far more false alarms than were asked for.
+    Training,
+}
+
+macro_rules! methods {
+    ($($(#[$doc:meta])* $name:literal => $field:ident: $settings:ident,)*) => {
+        /// A way to find faults.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Method {
+            $($(#[$doc])* #[serde(rename = $name)] $settings,)*
+        }
+
+        impl Method {
+            /// Every method.
+            pub const ALL: &[Self] = &[$(Self::$settings),*];
+
+            /// Its name on the command line and in a config file.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$settings => $name),* }
+            }
+        }
+
+        /// The settings of a fit. A config file has the same keys, and a table for each method.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct Config {
+            /// The methods that watch together and share the false alarms.
+            pub methods: Vec<Method>,
+            /// The share of normal rows that may alarm.
+            pub false_alarms: f64,
+            /// Where the limit comes from.
+            pub limit: LimitRule,
+            /// The rule for the width of the density estimate's kernel.
+            pub bandwidth: Bandwidth,
+            /// A factor on that width.
+            pub bandwidth_factor: f64,
+            /// A network's passes over the training rows. By default it takes 100 steps, whatever their number.
+            pub epochs: Option<usize>,
+            /// The seed of every random choice.
+            pub seed: u64,
+            $(#[doc = concat!("The settings of `", $name, "`.")] #[serde(rename = $name)] pub $field: super::$settings,)*
+        }
+
+        impl Default for Config {
+            fn default() -> Self {
+                Self {
+                    methods: vec![Method::SmkDca],
+                    false_alarms: 0.01,
+                    limit: LimitRule::default(),
+                    bandwidth: Bandwidth::default(),
+                    bandwidth_factor: 1.0,
+                    epochs: None,
+                    seed: 0,
+                    $($field: Default::default(),)*
+                }
+            }
+        }
+
+        impl Config {
+            pub(crate) fn detector(&self, method: Method) -> &dyn Detector {
+                match method { $(Method::$settings => &self.$field),* }
+            }
+
+            pub(crate) fn detector_mut(&mut self, method: Method) -> &mut dyn Detector {
+                match method { $(Method::$settings => &mut self.$field),* }
+            }
+        }
+    };
+}
+
+methods! {
+    /// Self-modulated KAN-enhanced direct cross-attention.
+    "smk-dca" => smk_dca: SmkDca,
+    /// Principal components: T² and Q.
+    "pca" => pca: Pca,
+    /// Principal components of lagged rows: T² and Q.
+    "dpca" => dpca: Dpca,
+    /// Independent components: I² and Ie².
+    "ica" => ica: Ica,
+    /// The squared Mahalanobis distance.
+    "mahalanobis" => mahalanobis: Mahalanobis,
+}
+
+impl Config {
+    /// The default settings with these methods.
+    pub fn with_methods(methods: &[Method]) -> Self {
+        Self { methods: methods.to_vec(), ..Self::default() }
+    }
+
+    /// Refuses any setting outside its range.
+    pub fn check(&self) -> Result<()> {
+        let repeated = self.methods.iter().enumerate().any(|(index, method)| self.methods[..index].contains(method));
+        if self.methods.is_empty() || repeated {
+            return Err(Error::Setting("`methods` must name at least one method, and none twice".to_owned()));
+        }
+        within("false_alarms", self.false_alarms, 1e-6..=0.5)?;
+        within("bandwidth_factor", self.bandwidth_factor, 0.01..=100.0)?;
+        within("epochs", self.epochs.unwrap_or(1), 1..=1_000_000)?;
+        Method::ALL.iter().try_for_each(|&method| self.detector(method).check())
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Method {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::ALL.iter().copied().find(|method| method.name().eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
+            let known: Vec<_> = Self::ALL.iter().map(|method| method.name()).collect();
+            Error::Setting(format!("there is no method `{name}`; choose from {}", known.join(", ")))
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! The classical charts: PCA, dynamic PCA, ICA and the Mahalanobis distance.
+
+use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
+
+use super::quadratic::{Affine, Statistics, ica_factors, pca_factors, store_blame, store_statistics};
+use super::{Chunk, Detector, Job, Outputs, Rings, Runs, Scoring};
+use crate::Result;
+use crate::arrays::Arrays;
+use crate::error::within;
+use crate::gpu::Recording;
+use crate::kernels::{Activation, Matrix, Ring};
+use crate::stats::moments::Moments;
+use crate::stats::{ica, pca};
+
+/// The most columns of a lagged row. Its eigendecomposition takes time in their cube.
+const MAX_LAGGED: usize = 1024;
+
+/// The settings of `pca`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Pca {
+    /// The share of the variance that T²'s components hold. Q has the rest.
+    pub variance: f64,
+}
+
+/// The settings of `dpca`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Dpca {
+    /// The earlier rows that stand beside each row.
+    pub lags: usize,
+    /// The share of the variance that T²'s components hold. Q has the rest.
+    pub variance: f64,
+}
+
+/// The settings of `ica`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Ica {
+    /// The independent components in I², or one fewer than the sensors. Ie² has the rest.
+    pub components: usize,
+}
+
+/// The settings of `mahalanobis`, which has none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Mahalanobis {}
+
+impl Default for Pca {
+    fn default() -> Self {
+        Self { variance: 0.9 }
+    }
+}
+
+impl Default for Dpca {
+    fn default() -> Self {
+        Self { lags: 2, variance: 0.9 }
+    }
+}
+
+impl Default for Ica {
+    fn default() -> Self {
+        Self { components: 10 }
+    }
+}
+
+impl Detector for Pca {
+    fn statistics(&self) -> &'static [&'static str] {
+        &["T2", "Q"]
+    }
+
+    fn check(&self) -> Result<()> {
+        within("pca.variance", self.variance, 0.01..=1.0)
+    }
+
+    fn fit(&self, _: &mut Job, runs: &Runs) -> Result<Arrays> {
+        Ok(fit(runs, 0, |_, pca| pca_factors(pca, self.variance).into()))
+    }
+
+    fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
+        Chart::load(self, rings, sensors, 0, arrays)
+    }
+}
+
+impl Detector for Dpca {
+    fn statistics(&self) -> &'static [&'static str] {
+        &["T2", "Q"]
+    }
+
+    fn check(&self) -> Result<()> {
+        within("dpca.lags", self.lags, 0..=16)?;
+        within("dpca.variance", self.variance, 0.01..=1.0)
+    }
+
+    fn adapt(&mut self, runs: &Runs) -> Result<Vec<String>> {
+        let most = (MAX_LAGGED / runs.sensors).saturating_sub(1).min(runs.lengths().max().unwrap_or(0) / 4);
+        Ok(super::shrink("dpca's lags", &mut self.lags, most).into_iter().collect())
+    }
+
+    fn fit(&self, _: &mut Job, runs: &Runs) -> Result<Arrays> {
+        Ok(fit(runs, self.lags, |_, pca| pca_factors(pca, self.variance).into()))
+    }
+
+    fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
+        Chart::load(self, rings, sensors, self.lags, arrays)
+    }
+}
+
+impl Detector for Ica {
+    fn statistics(&self) -> &'static [&'static str] {
+        &["I2", "Ie2"]
+    }
+
+    fn check(&self) -> Result<()> {
+        within("ica.components", self.components, 1..=ica::MAX_ROTATED)
+    }
+
+    fn fit(&self, _: &mut Job, runs: &Runs) -> Result<Arrays> {
+        Ok(fit(runs, 0, |moments, pca| ica_factors(runs.windows(1), moments, pca, self.components).into()))
+    }
+
+    fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
+        Chart::load(self, rings, sensors, 0, arrays)
+    }
+}
+
+impl Detector for Mahalanobis {
+    fn statistics(&self) -> &'static [&'static str] {
+        &["D2"]
+    }
+
+    fn fit(&self, _: &mut Job, runs: &Runs) -> Result<Arrays> {
+        Ok(fit(runs, 0, |_, pca| vec![pca.whitening()]))
+    }
+
+    fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
+        Chart::load(self, rings, sensors, 0, arrays)
+    }
+}
+
+/// Stores the `factors` of the rows with their `lags`. Together the factors have a column for each input.
+fn fit(runs: &Runs, lags: usize, factors: impl FnOnce(&Moments, &pca::Pca) -> Vec<DMatrix<f64>>) -> Arrays {
+    let moments = runs.lagged_moments(lags);
+    let factors = factors(&moments, &pca::Pca::of(&moments.covariance));
+    let mut arrays = Arrays::default();
+    store_statistics(&mut arrays, &moments.mean, &factors);
+    store_blame(&mut arrays, runs.sensors, &moments.mean, &factors);
+    arrays
+}
+
+struct Chart {
+    lags: usize,
+    recent: Option<Ring>,
+    statistics: Statistics,
+    blame: Affine,
+}
+
+impl Chart {
+    fn load(
+        of: &dyn Detector,
+        rings: &mut Rings,
+        sensors: usize,
+        lags: usize,
+        arrays: &Arrays,
+    ) -> Result<Box<dyn Scoring>> {
+        let (inputs, count) = ((lags + 1) * sensors, of.statistics().len());
+        Ok(Box::new(Self {
+            lags,
+            recent: (lags > 0).then(|| rings.ring(1, sensors, lags + 1)).transpose()?,
+            statistics: Statistics::load(&rings.gpu, arrays, inputs, inputs, count)?,
+            blame: Affine::load(&rings.gpu, arrays, "blame", [count, inputs, sensors])?,
+        }))
+    }
+}
+
+impl Scoring for Chart {
+    fn record(&self, recording: &mut Recording, chunk: &Chunk) -> Result<Outputs> {
+        let mut x = chunk.rows.clone();
+        if let Some(recent) = &self.recent {
+            recent.push(recording, chunk.places, chunk.rows)?;
+            x = recent.unfold(recording, chunk.places)?;
+        }
+        let contributions = self.blame.apply(recording, &x, Activation::Square)?;
+        let statistics = Matrix::zeros(recording.gpu(), x.rows(), contributions.parts())?;
+        self.statistics.record(recording, &x, Activation::Identity, &statistics)?;
+        Ok(Outputs { statistics, contributions, unconverged: None })
+    }
+
+    fn warming(&self) -> usize {
+        self.lags
+    }
+}

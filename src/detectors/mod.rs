@@ -1,0 +1,86 @@
+//! The methods, each behind the [`Detector`] trait. A detector gives statistics; the monitor decides.
+
+mod config;
+mod linear;
+mod quadratic;
+mod scorer;
+mod smk_dca;
+
+pub use config::{Config, LimitRule, Method};
+pub use linear::{Dpca, Ica, Mahalanobis, Pca};
+pub(crate) use scorer::{Chunk, Evidence, Outputs, Rings, Scorer, Scoring};
+pub use smk_dca::{Backbone, Fusion, SmkDca};
+
+use crate::Result;
+use crate::arrays::Arrays;
+use crate::gpu::Gpu;
+use crate::stats::moments::Moments;
+
+/// Standardised training rows with no gaps, in separate runs.
+#[derive(Clone)]
+pub(crate) struct Runs {
+    pub sensors: usize,
+    /// Each run's rows, one after another.
+    pub runs: Vec<Vec<f32>>,
+}
+
+impl Runs {
+    pub fn lengths(&self) -> impl Iterator<Item = usize> {
+        self.runs.iter().map(|run| run.len() / self.sensors)
+    }
+
+    /// Every row's window of `rows`, oldest first, within one run.
+    pub fn windows(&self, rows: usize) -> impl Iterator<Item = &[f32]> {
+        self.runs.iter().flat_map(move |run| run.windows(rows * self.sensors).step_by(self.sensors))
+    }
+
+    /// The moments of each row beside its `lags` earlier ones, newest first, as a ring unfolds them.
+    pub fn lagged_moments(&self, lags: usize) -> Moments {
+        let width = (lags + 1) * self.sensors;
+        let oldest_first = Moments::of(width, self.windows(lags + 1));
+        oldest_first.select(
+            &(0..width).map(|i| (lags - i / self.sensors) * self.sensors + i % self.sensors).collect::<Vec<_>>(),
+        )
+    }
+}
+
+/// Lowers a setting to the `most` that the data allow, and says so.
+fn shrink(what: &str, setting: &mut usize, most: usize) -> Option<String> {
+    let asked = std::mem::replace(setting, most.min(*setting));
+    (asked > most).then(|| format!("{what} went down from {asked} to {most} to suit the size of the training data"))
+}
+
+/// What a fit may use besides its data.
+pub(crate) struct Job<'a> {
+    pub gpu: &'a Gpu,
+    pub seed: u64,
+    pub epochs: Option<usize>,
+    /// Takes the share of this fit that is done.
+    pub progress: &'a mut dyn FnMut(f64),
+}
+
+/// A method. Its settings implement this; what it learns is [`Arrays`], so the model file needs no code of its own.
+pub(crate) trait Detector {
+    /// The names of its statistics, which grow with the evidence of a fault and are never negative.
+    fn statistics(&self) -> &'static [&'static str];
+
+    /// The number of contiguous folds that give its held-out scores.
+    fn folds(&self) -> usize {
+        10
+    }
+
+    /// Refuses settings outside their ranges.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Fits the settings to the size of the data, once for all folds, and says what changed.
+    fn adapt(&mut self, _runs: &Runs) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays>;
+
+    /// Puts what [`fit`](Self::fit) learnt on the device.
+    fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>>;
+}

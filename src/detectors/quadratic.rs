@@ -1,0 +1,134 @@
+//! Statistics of the form ‖Pᵀ(x - mean)‖², and the blame for them.
+//!
+//! The device projects and then squares: xᵀMx in `f32` would drown the small directions of an ill-conditioned
+//! covariance. A sensor's blame is its reconstruction-based contribution, (ξᵀMx)² / ξᵀMξ for M = PPᵀ: how far the
+//! statistic would fall if that sensor alone were corrected. The direction ξ is an offset in the sensor at every lag.
+
+use nalgebra::{DMatrix, DVector};
+
+use crate::Result;
+use crate::arrays::Arrays;
+use crate::gpu::{Gpu, GpuResult, Recording};
+use crate::kernels::{Activation, Matmul, Matrix};
+use crate::stats::ica;
+use crate::stats::moments::Moments;
+use crate::stats::pca::Pca;
+
+/// FastICA sees at most this many rows, evenly spread.
+const ICA_ROWS: usize = 4096;
+
+/// The factors P of T² and Q, with the components that hold `variance` in T².
+pub(super) fn pca_factors(pca: &Pca, variance: f64) -> [DMatrix<f64>; 2] {
+    let kept = pca.components_for(variance);
+    [pca.whitening().columns(0, kept).into(), pca.loadings.columns_range(kept..).into()]
+}
+
+/// The factors P of I² and Ie², with `components` in I², or fewer so that Ie² has one.
+pub(super) fn ica_factors<'a>(
+    rows: impl Iterator<Item = &'a [f32]>,
+    moments: &Moments,
+    pca: &Pca,
+    components: usize,
+) -> [DMatrix<f64>; 2] {
+    let sample: Vec<_> = rows.step_by(moments.count.div_ceil(ICA_ROWS).max(1)).collect();
+    let sensors = moments.mean.len();
+    let centred =
+        DMatrix::from_fn(sample.len(), sensors, |row, column| f64::from(sample[row][column]) - moments.mean[column]);
+    let unmixing = ica::unmixing(&centred, pca);
+    let kept = components.min(sensors - 1).max(1);
+    [unmixing.columns(0, kept).into(), unmixing.columns_range(kept..).into()]
+}
+
+/// The map y = x weight + bias, in one or more parts.
+pub(super) struct Affine {
+    pub weight: Matrix,
+    pub bias: Matrix,
+}
+
+impl Affine {
+    /// Stores the map from x to (x - mean) P, with a part for each of `factors`.
+    pub fn store(arrays: &mut Arrays, name: &str, mean: &DVector<f64>, factors: &[DMatrix<f64>]) {
+        let row = [factors.len(), factors[0].ncols()];
+        let weight = (0..mean.len())
+            .flat_map(|input| factors.iter().flat_map(move |p| (0..row[1]).map(move |j| p[(input, j)] as f32)));
+        arrays.put(&format!("{name}.weight"), &row, weight.collect());
+        let bias = factors.iter().flat_map(|p| p.column_iter().map(|column| -column.dot(mean) as f32));
+        arrays.put(&format!("{name}.bias"), &row, bias.collect());
+    }
+
+    pub fn load(gpu: &Gpu, arrays: &Arrays, name: &str, [parts, inputs, outputs]: [usize; 3]) -> Result<Self> {
+        let upload = |role: &str, rows| -> Result<Matrix> {
+            let values = arrays.get(&format!("{name}.{role}"), rows, &[parts, outputs])?;
+            let matrix = Matrix::in_parts(gpu, parts, rows, outputs)?;
+            matrix.write(values)?;
+            Ok(matrix)
+        };
+        Ok(Self { weight: upload("weight", inputs)?, bias: upload("bias", 1)? })
+    }
+
+    /// activation(x weight + bias), for each part.
+    pub fn apply(&self, recording: &mut Recording, x: &Matrix, activation: Activation) -> GpuResult<Matrix> {
+        let y = Matrix::in_parts(recording.gpu(), self.weight.parts(), x.rows(), self.weight.columns())?;
+        self.apply_into(recording, x, activation, &y)?;
+        Ok(y)
+    }
+
+    pub fn apply_into(
+        &self,
+        recording: &mut Recording,
+        x: &Matrix,
+        activation: Activation,
+        y: &Matrix,
+    ) -> GpuResult<()> {
+        Matmul::new(&x.repeated(y.parts()), &self.weight).bias(&self.bias).activation(activation).record(recording, y)
+    }
+}
+
+/// Stores the projection on all of `factors`, and the sums of its squares that make each statistic.
+pub(super) fn store_statistics(arrays: &mut Arrays, mean: &DVector<f64>, factors: &[DMatrix<f64>]) {
+    let columns: Vec<_> = factors.iter().flat_map(|factor| factor.column_iter()).collect();
+    Affine::store(arrays, "projection", mean, &[DMatrix::from_columns(&columns)]);
+    let owners: Vec<_> = factors.iter().enumerate().flat_map(|(index, factor)| vec![index; factor.ncols()]).collect();
+    let sums =
+        DMatrix::from_fn(owners.len(), factors.len(), |column, statistic| f64::from(owners[column] == statistic));
+    Affine::store(arrays, "sums", &DVector::zeros(owners.len()), &[sums]);
+}
+
+/// Stores the map whose squares are each sensor's contribution to each of `factors`.
+pub(super) fn store_blame(arrays: &mut Arrays, sensors: usize, mean: &DVector<f64>, factors: &[DMatrix<f64>]) {
+    let blame = |factor: &DMatrix<f64>| {
+        let mut directions = DMatrix::zeros(factor.ncols(), sensors);
+        factor
+            .row_iter()
+            .enumerate()
+            .for_each(|(input, row)| directions.column_mut(input % sensors).axpy(1.0, &row.transpose(), 1.0));
+        directions.column_iter_mut().for_each(|mut direction| drop(direction.try_normalize_mut(1e-12)));
+        factor * directions
+    };
+    Affine::store(arrays, "blame", mean, &factors.iter().map(blame).collect::<Vec<_>>());
+}
+
+/// What [`store_statistics`] stored, on the device.
+pub(super) struct Statistics {
+    projection: Affine,
+    sums: Affine,
+}
+
+impl Statistics {
+    /// `count` statistics of `inputs`, whose factors have `projected` columns in all.
+    pub fn load(gpu: &Gpu, arrays: &Arrays, inputs: usize, projected: usize, count: usize) -> Result<Self> {
+        let projection = Affine::load(gpu, arrays, "projection", [1, inputs, projected])?;
+        Ok(Self { projection, sums: Affine::load(gpu, arrays, "sums", [1, projected, count])? })
+    }
+
+    pub fn record(
+        &self,
+        recording: &mut Recording,
+        x: &Matrix,
+        activation: Activation,
+        statistics: &Matrix,
+    ) -> GpuResult<()> {
+        let squares = self.projection.apply(recording, x, Activation::Square)?;
+        self.sums.apply_into(recording, &squares, activation, statistics)
+    }
+}

@@ -1,0 +1,135 @@
+//! The network: embedding, KAN, cyclic cross-attention, FiLM and a sparse autoencoder.
+
+use std::ops::Range;
+
+use super::features::{DERIVED, STATISTICS};
+use super::{Backbone, Fusion, SmkDca};
+use crate::Result;
+use crate::gpu::{Gpu, GpuResult};
+use crate::kernels::Activation::{Identity, Relu, Sigmoid};
+use crate::kernels::{Matrix, Places, Spline};
+use crate::nn::{Graph, Layout, Memory, Tensor};
+
+/// The architecture for a number of sensors.
+#[derive(Clone)]
+pub(super) struct Network {
+    pub settings: SmkDca,
+    pub sensors: usize,
+}
+
+/// What the network makes of feature rows.
+pub(super) struct Reconstruction {
+    pub estimate: Tensor,
+    /// The columns of the features that `estimate` is of.
+    pub truth: Matrix,
+    pub latent: Tensor,
+}
+
+impl Network {
+    /// The columns of the sensors, the statistics and the singular values, in the paper's order.
+    fn streams(&self) -> [Range<usize>; 3] {
+        [DERIVED..DERIVED + self.sensors, 0..STATISTICS, STATISTICS..DERIVED]
+    }
+
+    /// The columns that each embedding reads.
+    fn inputs(&self) -> Vec<Range<usize>> {
+        let [raw, statistics, singular] = self.streams();
+        match self.settings.fusion {
+            Fusion::Cyclic | Fusion::OneBranch => vec![raw, statistics, singular],
+            Fusion::Concatenated => vec![statistics.start..raw.end; 1],
+            Fusion::Raw => vec![raw],
+            Fusion::Statistics => vec![statistics],
+            Fusion::SingularValues => vec![singular],
+        }
+    }
+
+    /// The columns that are reconstructed.
+    pub fn target(&self) -> Range<usize> {
+        let [raw, ..] = self.streams();
+        match &self.inputs()[..] {
+            _ if !self.settings.multi_target => raw,
+            [only] => only.clone(),
+            _ => 0..raw.end,
+        }
+    }
+
+    pub fn branches(&self) -> usize {
+        if self.settings.fusion == Fusion::Cyclic { 3 } else { 1 }
+    }
+
+    fn spline(&self) -> Spline {
+        Spline { grid: self.settings.grid, order: self.settings.order }
+    }
+
+    /// Each target column's weight in the index: the streams' mean squared errors are added.
+    pub fn error_weights(&self, gpu: &Gpu) -> GpuResult<Matrix> {
+        let weight = |column| 1.0 / if column < DERIVED { STATISTICS } else { self.sensors } as f32;
+        Matrix::from_rows(gpu, self.target().len(), &self.target().map(weight).collect::<Vec<_>>())
+    }
+
+    pub fn layout(&self) -> Layout {
+        let SmkDca { width, latent, backbone, film, .. } = self.settings;
+        let (inputs, branches) = (self.inputs(), self.branches());
+        let mut layout = Layout::default();
+        for (index, input) in inputs.iter().enumerate() {
+            layout.linear(&format!("embed{index}"), 1, input.len(), width);
+        }
+        match backbone {
+            Backbone::Kan => layout.kan("kan", inputs.len(), width, width, self.spline()),
+            Backbone::Mlp => ["mlp0", "mlp1"].iter().for_each(|name| layout.linear(name, inputs.len(), width, width)),
+        }
+        ["query", "key", "value"].iter().for_each(|name| layout.linear(name, branches, width, width));
+        if film {
+            layout.linear("film", branches, width, 2 * width);
+        }
+        layout.norm("norm", branches, width);
+        layout.linear("fuse", 1, branches * width, width);
+        layout.linear("encode", 1, width, latent);
+        layout.linear("decode", 1, latent, width);
+        layout.linear("output", 1, width, self.target().len());
+        layout
+    }
+
+    /// Records the network on `features`. A stream has a `memory`; a training batch attends within itself.
+    pub fn record(
+        &self,
+        graph: &mut Graph,
+        features: &Matrix,
+        places: &Places,
+        memory: Option<&Memory>,
+    ) -> Result<Reconstruction> {
+        let SmkDca { width, context, backbone, film, .. } = self.settings;
+        let columns = |range: Range<usize>| features.column_range(range.start, range.len());
+        let inputs = self.inputs();
+        let embedded = graph.tensor(inputs.len(), features.rows(), width)?;
+        for (index, input) in inputs.into_iter().enumerate() {
+            let part = embedded.viewed(|all| all.part(index));
+            graph.linear_into(&format!("embed{index}"), &Tensor::input(columns(input)?), Identity, &part)?;
+        }
+        let enhanced = match backbone {
+            Backbone::Kan => graph.kan("kan", &embedded, self.spline())?,
+            Backbone::Mlp => {
+                let hidden = graph.linear("mlp0", &embedded, Relu)?;
+                graph.linear("mlp1", &hidden, Identity)?
+            }
+        };
+
+        // Branch a takes its query from stream a, its keys from the next and its values from the one after.
+        let role = |turn| enhanced.viewed(|all| if self.branches() == 1 { all.part(turn) } else { all.turned(turn) });
+        let queries = graph.linear("query", &role(0), Identity)?;
+        let keys = graph.linear("key", &role(1), Identity)?;
+        let values = graph.linear("value", &role(2), Identity)?;
+        let attended = graph.attention([&queries, &keys, &values], places, context, memory)?;
+        let modulation = film.then(|| graph.linear("film", &attended, Identity)).transpose()?;
+        let branches = graph.film_norm("norm", &role(0), &attended, modulation.as_ref())?;
+
+        let fused = graph.linear("fuse", &branches.viewed(Matrix::joined), Identity)?;
+        let latent = graph.linear("encode", &fused, Sigmoid)?;
+        let decoded = graph.linear("decode", &latent, Identity)?;
+        Ok(Reconstruction {
+            estimate: graph.linear("output", &decoded, Identity)?,
+            truth: columns(self.target())?,
+            latent,
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! The training loop.
+
+use super::features::DERIVED;
+use super::network::Network;
+use crate::arrays::Arrays;
+use crate::detectors::Job;
+use crate::gpu::Gpu;
+use crate::kernels::{Matrix, Place, Places};
+use crate::nn::{Trainer, Weights};
+use crate::{Error, Result};
+
+/// The steps taken when no number of epochs is asked for: 100 epochs of the paper's 761 rows.
+const DEFAULT_STEPS: usize = 100;
+
+/// A recorded training step and its inputs.
+pub(super) struct Step {
+    pub weights: Weights,
+    pub features: Matrix,
+    pub places: Places,
+    pub trainer: Trainer,
+}
+
+impl Step {
+    pub fn record(gpu: &Gpu, network: &Network, start: &Arrays, rows: usize) -> Result<Self> {
+        let weights = Weights::upload(gpu, network.layout(), start)?;
+        let (features, places) = (Matrix::zeros(gpu, rows, DERIVED + network.sensors)?, Places::new(gpu, rows, 1)?);
+        let sparsity = [network.settings.sparsity, network.settings.sparsity_weight];
+        let trainer = Trainer::new(gpu, &weights, rows, |graph| {
+            let made = network.record(graph, &features, &places, None)?;
+            graph.sparse_loss(&made.estimate, [&made.truth, &network.error_weights(gpu)?], &made.latent, sparsity)
+        })?;
+        Ok(Self { weights, features, places, trainer })
+    }
+}
+
+/// Trains on each run's feature rows, and returns the weights.
+///
+/// A batch is a stretch of consecutive rows, in which attention stops at the start of a run. All batches have one
+/// length, so the last may overlap the one before it.
+pub(super) fn train(job: &mut Job, network: &Network, runs: Vec<Vec<f32>>) -> Result<Arrays> {
+    let width = DERIVED + network.sensors;
+    let earlier: Vec<u64> = runs.iter().flat_map(|run| 0..(run.len() / width) as u64).collect();
+    let features = runs.concat();
+    drop(runs);
+    let batches = earlier.len().div_ceil(network.settings.batch);
+    let rows = earlier.len().div_ceil(batches);
+    let steps = job.epochs.map_or(DEFAULT_STEPS, |epochs| epochs * batches);
+
+    let mut rng = fastrand::Rng::with_seed(job.seed);
+    let mut step = Step::record(job.gpu, network, &network.layout().random(&mut rng), rows)?;
+    let mut order: Vec<usize> = (0..batches).collect();
+    for done in 0..steps {
+        if done % batches == 0 {
+            rng.shuffle(&mut order);
+        }
+        if done == 0 || batches > 1 {
+            let first = (order[done % batches] * rows).min(earlier.len() - rows);
+            step.features.write(&features[first * width..][..rows * width])?;
+            let place =
+                |(position, &earlier): (u64, &u64)| Place { stream: 0, position, earlier: earlier.min(position) };
+            step.places.set((0..).zip(&earlier[first..]).map(place))?;
+        }
+        if !step.trainer.step(network.settings.learning_rate)?.is_finite() {
+            return Err(Error::Numerical("training diverged; lower `smk-dca.learning_rate`".to_owned()));
+        }
+        (job.progress)((done + 1) as f64 / steps as f64);
+    }
+    step.weights.download()
+}
