@@ -145,7 +145,8 @@ fn products(p: u32, q: u32) -> vec3f {
 // Makes rows p and q orthogonal, and says whether they needed it.
 fn rotate(p: u32, q: u32) -> bool {
     let sums = products(p, q);
-    let needed = abs(sums.z) > max(2e-6 * sqrt(sums.x) * sqrt(sums.y), 1e-30);
+    // A row that is only the rounding left over from another never becomes orthogonal to it.
+    let needed = abs(sums.z) > 2e-6 * sqrt(sums.x) * sqrt(sums.y) & min(sums.x, sums.y) > max(1e-16 * max(sums.x, sums.y), 1e-30);
     let cotangent = clamp((sums.y - sums.x) / select(1, 2 * sums.z, needed), -1e18, 1e18);
     let tangent = select(0, select(-1.0, 1.0, cotangent >= 0) / (abs(cotangent) + sqrt(1 + cotangent * cotangent)), needed);
     let cosine = 1 / sqrt(1 + tangent * tangent);
