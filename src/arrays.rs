@@ -79,5 +79,5 @@ impl Arrays {
 }
 
 fn misshapen(name: &str) -> Error {
-    Error::DamagedModel(format!("its array `{name}` is missing or has the wrong shape"))
+    Error::Damaged { kind: "model", cause: format!("its array `{name}` is missing or has the wrong shape") }
 }

@@ -26,12 +26,21 @@ pub enum Error {
     /// A computation gave no finite answer.
     #[error("{0}")]
     Numerical(String),
-    /// The bytes are not a whole model.
-    #[error("not a Foreshock model, or a damaged one ({0}); copy it again or fit it again")]
-    DamagedModel(String),
-    /// The model was written by a later release.
-    #[error("the model has format version {found}, and this release reads up to {supported}; upgrade Foreshock")]
-    NewerModel {
+    /// The bytes are not a whole model, or not a whole checkpoint.
+    #[error("not a Foreshock {kind}, or a damaged one ({cause})")]
+    Damaged {
+        /// `model` or `checkpoint`.
+        kind: &'static str,
+        /// What was wrong with it.
+        cause: String,
+    },
+    /// A model or a checkpoint was written by a later release.
+    #[error(
+        "the {kind} has the newer format version {found}, and this release reads up to {supported}; upgrade Foreshock"
+    )]
+    Newer {
+        /// `model` or `checkpoint`.
+        kind: &'static str,
         /// The file's format version.
         found: u64,
         /// The latest that this release reads.

@@ -1,14 +1,57 @@
-//! Foreshock
+//! Foreshock finds incipient faults in industrial sensor data. It learns from normal history, scores files and live
+//! streams on a GPU, and names the sensors to blame.
+//!
+//! ```
+//! use foreshock::{Config, Gpu, Method, Model, Monitor, Table};
+//!
+//! // Normal operation: the outflow follows the inflow.
+//! let mut rng = fastrand::Rng::with_seed(1);
+//! let rows = (0..500).flat_map(|_| {
+//!     let inflow = 10.0 + rng.f64();
+//!     [inflow, inflow + 0.05 * rng.f64(), 60.0 + rng.f64()]
+//! });
+//! let history = Table::new(vec!["inflow".into(), "outflow".into(), "temperature".into()], rows.collect())?;
+//!
+//! let gpu = Gpu::new()?;
+//! let model = Model::fit(&gpu, &[history], &Config::with_methods(&[Method::Mahalanobis]))?;
+//! let mut monitor = Monitor::new(&gpu, &model)?;
+//! assert!(!monitor.push(&[10.7, 10.72, 60.5])?.alarm);
+//!
+//! // A leak, though each reading is within its usual range.
+//! let verdict = monitor.push(&[10.7, 10.4, 60.5])?;
+//! assert!(verdict.alarm);
+//! assert!(model.sensors()[verdict.suspects()[0].sensor].name.ends_with("flow"));
+//! # Ok::<(), foreshock::Error>(())
+//! ```
+//!
+//! | to | use |
+//! | --- | --- |
+//! | read a file | [`Table`], with the `files` feature |
+//! | choose methods and the false alarm rate | [`Config`] |
+//! | fit, save and load | [`Model`], [`Fit`] |
+//! | score a file, a live feed or a fleet | [`Monitor`] |
+//! | work on your own wgpu device | [`Gpu::from_device`] |
+//! | use a kernel alone | [`kernels`] |
+
 mod arrays;
 #[cfg(feature = "datasets")]
 pub mod datasets;
 pub mod detectors;
+mod draft;
 mod error;
 pub mod eval;
 pub mod gpu;
 pub mod kernels;
+pub mod monitor;
 mod nn;
 pub mod stats;
 pub mod table;
 
+pub use detectors::{Config, Method};
+pub use draft::Draft;
 pub use error::{Error, Result};
+pub use gpu::Gpu;
+pub use monitor::{Event, Fit, Model, Monitor, Status, Verdict};
+pub use table::Table;
+/// The version of wgpu that [`Gpu::from_device`] takes.
+pub use wgpu;

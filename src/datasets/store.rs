@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fmt};
@@ -188,13 +188,8 @@ fn verify(file: &DataFile, folder: &Path) -> io::Result<()> {
 /// Another process sees the old file or the whole new one. There is no sync: a file that a crash tears fails its
 /// checksum and is fetched again.
 fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    // tempfile's own files are private to their owner, which would spoil a cache that is shared or served.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    draft.write_all(content)?;
-    draft.persist(path)?;
-    Ok(())
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    crate::Draft::write_whole(path, content)
 }
 
 impl fmt::Display for Status {

@@ -55,6 +55,10 @@ macro_rules! methods {
             pub bandwidth: Bandwidth,
             /// A factor on that width.
             pub bandwidth_factor: f64,
+            /// The alarms in a row that open an event.
+            pub on_delay: usize,
+            /// The quiet rows in a row that close it.
+            pub off_delay: usize,
             /// A network's passes over the training rows. By default it takes 100 steps, whatever their number.
             pub epochs: Option<usize>,
             /// The seed of every random choice.
@@ -70,6 +74,8 @@ macro_rules! methods {
                     limit: LimitRule::default(),
                     bandwidth: Bandwidth::default(),
                     bandwidth_factor: 1.0,
+                    on_delay: 5,
+                    off_delay: 10,
                     epochs: None,
                     seed: 0,
                     $($field: Default::default(),)*
@@ -116,6 +122,8 @@ impl Config {
         }
         within("false_alarms", self.false_alarms, 1e-6..=0.5)?;
         within("bandwidth_factor", self.bandwidth_factor, 0.01..=100.0)?;
+        within("on_delay", self.on_delay, 1..=1_000_000)?;
+        within("off_delay", self.off_delay, 1..=1_000_000)?;
         within("epochs", self.epochs.unwrap_or(1), 1..=1_000_000)?;
         Method::ALL.iter().try_for_each(|&method| self.detector(method).check())
     }

@@ -4,11 +4,13 @@ mod config;
 mod linear;
 mod quadratic;
 mod scorer;
+mod scoring;
 mod smk_dca;
 
 pub use config::{Config, LimitRule, Method};
 pub use linear::{Dpca, Ica, Mahalanobis, Pca};
-pub(crate) use scorer::{Chunk, Evidence, Outputs, Rings, Scorer, Scoring};
+pub(crate) use scorer::{Evidence, Scorer};
+pub(crate) use scoring::{Chunk, Outputs, Rings, Scoring};
 pub use smk_dca::{Backbone, Fusion, SmkDca};
 
 use crate::Result;
@@ -22,6 +24,8 @@ pub(crate) struct Runs {
     pub sensors: usize,
     /// Each run's rows, one after another.
     pub runs: Vec<Vec<f32>>,
+    /// The variance of each sensor's rounding, which no relation between sensors can be trusted beyond.
+    pub noise: Vec<f64>,
 }
 
 impl Runs {
@@ -37,7 +41,8 @@ impl Runs {
     /// The moments of each row beside its `lags` earlier ones, newest first, as a ring unfolds them.
     pub fn lagged_moments(&self, lags: usize) -> Moments {
         let width = (lags + 1) * self.sensors;
-        let oldest_first = Moments::of(width, self.windows(lags + 1));
+        let mut oldest_first = Moments::of(width, self.windows(lags + 1));
+        (0..width).for_each(|i| oldest_first.covariance[(i, i)] += self.noise[i % self.sensors]);
         oldest_first.select(
             &(0..width).map(|i| (lags - i / self.sensors) * self.sensors + i % self.sensors).collect::<Vec<_>>(),
         )
@@ -67,6 +72,11 @@ pub(crate) trait Detector {
     /// The number of contiguous folds that give its held-out scores.
     fn folds(&self) -> usize {
         10
+    }
+
+    /// Whether its windows are so long that it trains better with the gaps within a file closed up than cut at them.
+    fn closes_gaps(&self) -> bool {
+        false
     }
 
     /// Refuses settings outside their ranges.

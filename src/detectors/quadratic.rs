@@ -102,7 +102,9 @@ pub(super) fn store_blame(arrays: &mut Arrays, sensors: usize, mean: &DVector<f6
             .row_iter()
             .enumerate()
             .for_each(|(input, row)| directions.column_mut(input % sensors).axpy(1.0, &row.transpose(), 1.0));
-        directions.column_iter_mut().for_each(|mut direction| drop(direction.try_normalize_mut(1e-12)));
+        for mut direction in directions.column_iter_mut() {
+            direction.try_normalize_mut(1e-12);
+        }
         factor * directions
     };
     Affine::store(arrays, "blame", mean, &factors.iter().map(blame).collect::<Vec<_>>());

@@ -79,6 +79,15 @@ pub struct Metrics {
 }
 
 impl Metrics {
+    /// The figures of one run, from a monitor's verdicts.
+    ///
+    /// # Errors
+    /// There is not a label for each verdict.
+    pub fn of_verdicts(verdicts: &[crate::Verdict], faulty: &[bool]) -> Result<Self, LengthMismatch> {
+        let (scores, alarms): (Vec<_>, Vec<_>) = verdicts.iter().map(|verdict| (verdict.score, verdict.alarm)).unzip();
+        Self::new(&scores, &alarms, faulty)
+    }
+
     /// Evaluates one run. A higher score means more abnormal, and NaN means that the row has no score.
     ///
     /// # Errors

@@ -1,6 +1,6 @@
 //! Lists of dispatches, recorded once and replayed.
 
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use wgpu::BufferUsages as Usage;
@@ -83,9 +83,12 @@ impl Recording {
     /// Ends the list. Each run copies `outputs` back to the host.
     pub fn finish(self, outputs: &[&Buffer]) -> GpuResult<Program> {
         let bytes = outputs.iter().map(|buffer| buffer.raw.size()).sum::<u64>() + 4;
+        let ends = (0..=outputs.len()).map(|count| outputs[..count].iter().map(|b| b.raw.size() as usize / 4).sum());
         let markers: Vec<f32> = (1..=MARKERS).map(|marker| marker as f32).collect();
         Ok(Program {
             staging: self.gpu.allocate(bytes, Usage::MAP_READ | Usage::COPY_DST)?,
+            mapped: None,
+            ends: ends.collect(),
             markers: constant(&self.gpu, bytemuck::cast_slice(&markers), Usage::COPY_SRC)?,
             outputs: outputs.iter().map(|&buffer| buffer.clone()).collect(),
             results: vec![0.0; bytes as usize / 4],
@@ -110,7 +113,11 @@ fn constant(gpu: &Gpu, contents: &[u8], usage: Usage) -> GpuResult<wgpu::Buffer>
 pub struct Program {
     recording: Recording,
     outputs: Vec<Buffer>,
+    /// Where each output starts in `results`, and where the last ends.
+    ends: Vec<usize>,
     staging: wgpu::Buffer,
+    /// Set while a run is under way.
+    mapped: Option<Mapping>,
     markers: wgpu::Buffer,
     results: Vec<f32>,
     runs: usize,
@@ -119,14 +126,34 @@ pub struct Program {
 impl Program {
     /// Runs every dispatch in one pass and waits for the outputs.
     pub fn run(&mut self) -> GpuResult<()> {
+        self.start()?;
+        self.finish()
+    }
+
+    /// Starts a run and returns at once.
+    pub fn start(&mut self) -> GpuResult<()> {
         self.submit(|encoder, dispatches| encode_pass(encoder, dispatches, None))
+    }
+
+    /// Whether [`finish`](Self::finish) would return at once.
+    pub fn is_ready(&self) -> GpuResult<bool> {
+        poll(&self.recording.gpu, wgpu::PollType::Poll)?;
+        Ok(self.mapped.as_ref().is_none_or(|mapping| mapping.outcome.get().is_some()))
+    }
+
+    /// Waits for the run that was started, and takes its outputs.
+    pub fn finish(&mut self) -> GpuResult<()> {
+        let Some(mapping) = self.mapped.take() else { return Ok(()) };
+        mapping.read(&self.recording.gpu, &self.staging, bytemuck::cast_slice_mut(&mut self.results))?;
+        if self.results.last() != Some(&((self.runs % MARKERS) as f32 + 1.0)) {
+            return Err(GpuError::Lost("it did not finish a program".to_owned()));
+        }
+        Ok(())
     }
 
     /// The last run's copy of the output with this index; empty if there is none.
     pub fn output(&self, index: usize) -> &[f32] {
-        let lengths = self.outputs.iter().map(|buffer| buffer.raw.size() as usize / 4);
-        let start: usize = lengths.clone().take(index).sum();
-        &self.results[start..start + lengths.clone().nth(index).unwrap_or(0)]
+        self.ends.get(index + 1).map_or(&[], |&end| &self.results[self.ends[index]..end])
     }
 
     /// Runs once and gives each dispatch's time on the device, or `None` on a device without timestamps.
@@ -152,8 +179,9 @@ impl Program {
             encoder.resolve_query_set(query_set, 0..2 * dispatches.len() as u32, &resolved, 0);
             encoder.copy_buffer_to_buffer(&resolved, 0, &staging, 0, None);
         })?;
+        self.finish()?;
         let mut ticks = vec![0u64; count as usize];
-        download(&gpu, &staging, bytemuck::cast_slice_mut(&mut ticks))?;
+        Mapping::of(&gpu, &staging, None)?.read(&gpu, &staging, bytemuck::cast_slice_mut(&mut ticks))?;
         let period = f64::from(gpu.shared.queue.get_timestamp_period());
         let elapsed = |pair: &[u64]| Duration::from_nanos((pair[1].saturating_sub(pair[0]) as f64 * period) as u64);
         let names = self.recording.dispatches.iter().map(|dispatch| dispatch.name);
@@ -161,10 +189,11 @@ impl Program {
     }
 
     fn submit(&mut self, encode: impl FnOnce(&mut wgpu::CommandEncoder, &[Dispatch])) -> GpuResult<()> {
+        self.finish()?;
         let Recording { gpu, cleared, dispatches } = &self.recording;
         self.runs += 1;
         let marker = self.runs % MARKERS;
-        gpu.checked("running a program", |device| {
+        let submission = gpu.checked("running a program", |device| {
             let mut encoder = device.create_command_encoder(&Default::default());
             cleared.iter().for_each(|buffer| encoder.clear_buffer(&buffer.raw, 0, None));
             encode(&mut encoder, dispatches);
@@ -174,12 +203,9 @@ impl Program {
                 offset += output.raw.size();
             }
             encoder.copy_buffer_to_buffer(&self.markers, 4 * marker as u64, &self.staging, offset, 4);
-            gpu.shared.queue.submit([encoder.finish()]);
+            gpu.shared.queue.submit([encoder.finish()])
         })?;
-        download(gpu, &self.staging, bytemuck::cast_slice_mut(&mut self.results))?;
-        if self.results.last() != Some(&(marker as f32 + 1.0)) {
-            return Err(GpuError::Lost("it did not finish a program".to_owned()));
-        }
+        self.mapped = Some(Mapping::of(gpu, &self.staging, submission)?);
         Ok(())
     }
 }
@@ -197,15 +223,36 @@ fn encode_pass(
     }
 }
 
-fn download(gpu: &Gpu, staging: &wgpu::Buffer, into: &mut [u8]) -> GpuResult<()> {
-    let outcome = gpu.checked("reading results", |device| -> Result<(), Box<dyn std::error::Error>> {
-        let (sender, mapped) = mpsc::sync_channel(1);
-        staging.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
-        device.poll(wgpu::PollType::wait_indefinitely())?;
-        mapped.recv()??;
-        into.copy_from_slice(&staging.get_mapped_range(..)?);
-        staging.unmap();
-        Ok(())
-    })?;
-    outcome.map_err(|cause| GpuError::Lost(cause.to_string()))
+/// A request to read a staging buffer.
+struct Mapping {
+    outcome: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,
+    submission: Option<wgpu::SubmissionIndex>,
+}
+
+impl Mapping {
+    fn of(gpu: &Gpu, staging: &wgpu::Buffer, submission: Option<wgpu::SubmissionIndex>) -> GpuResult<Self> {
+        let outcome = Arc::new(OnceLock::new());
+        let told = outcome.clone();
+        gpu.checked("reading results", |_| staging.map_async(wgpu::MapMode::Read, .., move |r| drop(told.set(r))))?;
+        Ok(Self { outcome, submission })
+    }
+
+    fn read(self, gpu: &Gpu, staging: &wgpu::Buffer, into: &mut [u8]) -> GpuResult<()> {
+        poll(gpu, wgpu::PollType::Wait { submission_index: self.submission, timeout: None })?;
+        // Another thread's poll may have taken the callback and not yet have called it.
+        self.outcome.wait().clone().map_err(lost)?;
+        gpu.checked("reading results", |_| {
+            into.copy_from_slice(&staging.get_mapped_range(..).map_err(lost)?);
+            staging.unmap();
+            Ok(())
+        })?
+    }
+}
+
+fn poll(gpu: &Gpu, how: wgpu::PollType) -> GpuResult<()> {
+    gpu.checked("waiting for results", |device| device.poll(how))?.map(drop).map_err(lost)
+}
+
+fn lost(cause: impl ToString) -> GpuError {
+    GpuError::Lost(cause.to_string())
 }

@@ -131,11 +131,21 @@ impl Matrix {
         Ok(self.viewed(View { offset, rows: count as u32, ..self.view }))
     }
 
-    /// Where each row of each part starts in the buffer, in the order of [`write`](Self::write).
-    fn starts(&self) -> impl Iterator<Item = usize> + use<> {
-        let View { offset, stride, step, parts, turn, rows, .. } = self.view;
-        let start = move |row, part| 4 * (offset + row * stride + (part + turn) % parts * step) as usize;
-        (0..rows).flat_map(move |row| (0..parts).map(move |part| start(row, part)))
+    /// Where one part of one row starts in the buffer.
+    fn start(&self, row: usize, part: usize) -> usize {
+        let View { offset, stride, step, parts, turn, .. } = self.view;
+        let turned = part as u32 + turn;
+        4 * (offset + row as u32 * stride + if turned >= parts { turned - parts } else { turned } * step) as usize
+    }
+
+    /// Where each row of each part starts, in the order of [`write`](Self::write).
+    fn starts(&self) -> impl Iterator<Item = usize> {
+        (0..self.rows()).flat_map(move |row| (0..self.parts()).map(move |part| self.start(row, part)))
+    }
+
+    /// One part of one row, in a copy of the whole buffer.
+    pub(crate) fn row_in<'a>(&self, contents: &'a [f32], row: usize, part: usize) -> &'a [f32] {
+        &contents[self.start(row, part)..][..self.columns()]
     }
 
     /// Overwrites the first rows with `values`: row by row, and part by part within a row.

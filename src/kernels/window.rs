@@ -6,11 +6,13 @@ use super::matrix::View;
 use crate::gpu::{Buffer, Gpu, GpuResult, Recording, Shader, params};
 
 const PUSH: Shader = shader!("ring_push", "ring");
+const SPREAD: Shader = shader!("ring_spread");
 const MEAN: Shader = shader!("window_mean", "ring");
 const UNFOLD: Shader = shader!("window_unfold", "ring");
 const SVD: Shader = shader!("window_svd", "ring");
 
 params! { struct PushParams { rows: View, ring: View } }
+params! { struct SpreadParams { ring: View, streams: u32 } }
 params! { struct MeanParams { ring: View, means: View, window: u32 } }
 params! { struct UnfoldParams { ring: View, lagged: View } }
 params! { struct SvdParams { ring: View, output: View, affine: View, window: u32 } }
@@ -108,6 +110,17 @@ impl Ring {
     /// The slots, a row each.
     pub fn slots(&self) -> &Matrix {
         &self.slots
+    }
+
+    /// The rows in a window.
+    pub fn window(&self) -> usize {
+        self.window
+    }
+
+    /// Gives every stream the first one's rows.
+    pub fn spread(&self, recording: &mut Recording) -> GpuResult<()> {
+        let params = SpreadParams { ring: self.slots.view, streams: self.room.streams as u32 };
+        recording.dispatch(&SPREAD, &[], &params, &[("ring", &self.slots.buffer)], each_quad(&self.slots))
     }
 
     /// Copies the chunk's `rows` to their slots.

@@ -27,9 +27,9 @@ pub struct Kde<'a> {
 }
 
 impl<'a> Kde<'a> {
-    /// The estimate with `factor` times the rule's width.
-    pub fn new(scores: &'a [f64], rule: Bandwidth, factor: f64) -> Self {
-        let count = scores.len() as f64 * if rule == Bandwidth::Silverman { 0.75 } else { 1.0 };
+    /// The estimate from scores that are worth `count` independent ones, with `factor` times the rule's width.
+    pub fn new(scores: &'a [f64], count: f64, rule: Bandwidth, factor: f64) -> Self {
+        let count = count * if rule == Bandwidth::Silverman { 0.75 } else { 1.0 };
         let (mean, deviation) = mean_and_deviation(scores.iter().copied());
         // Equal scores still get a limit a little above them.
         Self { scores, width: (factor * deviation * count.powf(-0.2)).max(1e-6 * mean.abs()).max(1e-12) }

@@ -46,3 +46,12 @@ impl Moments {
         Self { count: self.count, mean: self.mean.select_rows(columns), covariance }
     }
 }
+
+/// How many independent values a finite series is worth: its length over its integrated autocorrelation.
+pub fn independent_count(series: &[f64]) -> f64 {
+    let mean = series.iter().sum::<f64>() / series.len() as f64;
+    let covariance = |lag: usize| series.iter().zip(&series[lag..]).map(|(a, b)| (a - mean) * (b - mean)).sum::<f64>();
+    let variance = covariance(0).max(f64::MIN_POSITIVE);
+    let correlations = (1..(series.len() / 2).min(1024)).map(|lag| covariance(lag) / variance);
+    series.len() as f64 / (1.0 + 2.0 * correlations.take_while(|&correlation| correlation > 0.05).sum::<f64>())
+}

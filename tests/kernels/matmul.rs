@@ -5,6 +5,8 @@ use proptest::prelude::*;
 
 use crate::support::*;
 
+type Function = fn(f64) -> f64;
+
 fn transposed(parts: &Parts, transpose: bool) -> Parts {
     parts.iter().map(|part| if transpose { part.transpose() } else { part.clone() }).collect()
 }
@@ -34,7 +36,7 @@ proptest! {
 #[test]
 fn epilogues_match_their_formulas() {
     let (a, b, bias) = (random(1, [2, 37, 13], 1.0), random(2, [2, 13, 19], 1.0), random(3, [2, 1, 19], 1.0));
-    let cases: [(Activation, f64, fn(f64) -> f64); 5] = [
+    let cases: [(Activation, f64, Function); 5] = [
         (Activation::Sigmoid, 1.0, sigmoid),
         (Activation::Sigmoid, 1e6, sigmoid),
         (Activation::Relu, 1.0, |x| x.max(0.0)),
@@ -65,7 +67,7 @@ fn epilogues_match_their_formulas() {
 #[test]
 fn activations_have_their_gradients() {
     let (x, upstream) = (random(1, [2, 9, 7], 2.0), random(2, [2, 9, 7], 1.0));
-    let cases: [(Activation, fn(f64) -> f64); 2] = [(Activation::Sigmoid, sigmoid), (Activation::Relu, |x| x.max(0.0))];
+    let cases: [(Activation, Function); 2] = [(Activation::Sigmoid, sigmoid), (Activation::Relu, |x| x.max(0.0))];
     for (activation, function) in cases {
         let apply = |x: &Parts| x.iter().map(|part| part.map(function)).collect::<Parts>();
         let gradient = upload(&upstream);

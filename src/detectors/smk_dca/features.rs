@@ -67,7 +67,7 @@ impl Features {
 
     /// The feature rows of each run, without its first `skipped`.
     fn of_runs(gpu: &Gpu, settings: &SmkDca, arrays: &Arrays, runs: &Runs, skipped: usize) -> Result<Vec<Vec<f32>>> {
-        let mut rings = Rings::single(gpu, runs.sensors);
+        let mut rings = Rings::new(gpu, runs.sensors, 1);
         let features = Self::load(&mut rings, settings, runs.sensors, arrays)?;
         let mut scorer = Scorer::new(rings, runs.sensors, vec![Box::new(features)])?;
         let of_run = |run: &Vec<f32>| {

@@ -40,6 +40,10 @@ impl Detector for SmkDca {
         3
     }
 
+    fn closes_gaps(&self) -> bool {
+        true
+    }
+
     fn check(&self) -> Result<()> {
         self.check_ranges()
     }

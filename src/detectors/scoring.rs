@@ -1,0 +1,76 @@
+//! What a fitted detector is given on the device, and what it gives back.
+
+use crate::Result;
+use crate::gpu::{Buffer, Gpu, GpuResult, Recording, Tuning};
+use crate::kernels::{Matrix, Places, Ring, Room};
+
+/// The most rows of one stream in a chunk that many streams share.
+const FLEET_CHUNK: usize = 32;
+
+/// Makes the rings in which a detector keeps all that it remembers of a stream.
+pub(crate) struct Rings {
+    pub gpu: Gpu,
+    pub(super) room: Room,
+    /// The most rows in a chunk, of all streams together.
+    pub(super) longest: usize,
+    pub(super) made: Vec<Ring>,
+}
+
+impl Rings {
+    /// For a power of two of `streams` of `sensors`, with chunks as long as suit the adapter.
+    pub fn new(gpu: &Gpu, sensors: usize, streams: usize) -> Self {
+        let most = if gpu.tuning() == Tuning::Software { 1024 } else { 4096 };
+        let most = most.min((1 << 20) / sensors.next_power_of_two());
+        let chunk = if streams == 1 { most } else { FLEET_CHUNK };
+        Self { gpu: gpu.clone(), room: Room { streams, chunk }, longest: most.min(streams * chunk), made: Vec::new() }
+    }
+
+    pub fn ring(&mut self, parts: usize, columns: usize, window: usize) -> GpuResult<Ring> {
+        let ring = Ring::new(&self.gpu, self.room, parts, columns, window)?;
+        self.made.push(ring.clone());
+        Ok(ring)
+    }
+}
+
+/// A chunk of rows on the device.
+pub(crate) struct Chunk<'a> {
+    pub places: &'a Places,
+    /// Standardised values, with estimates in the place of missing ones.
+    pub rows: &'a Matrix,
+    /// Two parts: `rows`, and 1 for each estimate or 0 for a value that was measured.
+    #[expect(dead_code)]
+    pub marked: &'a Matrix,
+}
+
+/// What a detector says of a chunk, on the device.
+pub(crate) struct Outputs {
+    /// rows x statistics
+    pub statistics: Matrix,
+    /// rows x sensors, in a part for each statistic: how much each sensor has to do with it, on any scale from 0.
+    /// Statistics beyond the last part share that one.
+    pub contributions: Matrix,
+    /// 1 x 1, and not zero if an iteration failed to converge.
+    pub unconverged: Option<Matrix>,
+}
+
+impl Outputs {
+    pub(super) fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        [&self.statistics, &self.contributions].into_iter().chain(&self.unconverged).map(Matrix::buffer)
+    }
+}
+
+/// A fitted detector on the device.
+pub(crate) trait Scoring: Send {
+    /// Records the work for one chunk. A row's outputs may depend only on that row and, through rings, earlier ones.
+    fn record(&self, recording: &mut Recording, chunk: &Chunk) -> Result<Outputs>;
+
+    /// Normal rows with which every stream's windows start filled: the end of the longest training run.
+    fn history(&self) -> &[f32] {
+        &[]
+    }
+
+    /// How many of a stream's first rows it cannot judge.
+    fn warming(&self) -> usize {
+        0
+    }
+}

@@ -1,0 +1,180 @@
+//! Fitting a model: the detectors, and the scores that their limits come from.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::model::Header;
+use super::training::{Rows, Training, column, usable_rows};
+use super::{Model, Summary, limits};
+use crate::arrays::Arrays;
+use crate::detectors::{Config, Detector, Job, LimitRule, Rings, Scorer};
+use crate::gpu::Gpu;
+use crate::table::Table;
+use crate::{Error, Result};
+
+/// The fewest rows that a fit takes.
+pub const MIN_ROWS: usize = 30;
+/// The most sensors in a model. A fit takes time in their cube.
+pub const MAX_SENSORS: usize = 2000;
+
+type Report<'a> = Box<dyn FnMut(&str, f64) + 'a>;
+
+/// A fit, with the choices that are not settings.
+pub struct Fit<'a> {
+    gpu: &'a Gpu,
+    config: &'a Config,
+    validation: &'a [Table],
+    progress: Report<'a>,
+}
+
+impl<'a> Fit<'a> {
+    /// A fit with these settings.
+    pub fn new(gpu: &'a Gpu, config: &'a Config) -> Self {
+        Self { gpu, config, validation: &[], progress: Box::new(|_, _| ()) }
+    }
+
+    /// Sets the limits on these separate normal runs, instead of on held-out training rows.
+    pub fn validation(self, runs: &'a [Table]) -> Self {
+        Self { validation: runs, ..self }
+    }
+
+    /// Reports the method being fitted, and the share of its work that is done.
+    pub fn progress(self, report: impl FnMut(&str, f64) + 'a) -> Self {
+        Self { progress: Box::new(report), ..self }
+    }
+
+    /// Learns from separate `runs` of normal operation. The first run's columns are found by name in the others.
+    pub fn run(mut self, runs: &[Table]) -> Result<Model> {
+        self.config.check()?;
+        if self.config.limit == LimitRule::Training && !self.validation.is_empty() {
+            return Err(Error::Setting(
+                "the limit can come from the training rows or from validation data, not both".into(),
+            ));
+        }
+        let mut summary = Summary { runs: runs.len(), rows: runs.iter().map(Table::rows).sum(), ..Summary::default() };
+        let names = measured_sensors(runs, &mut summary.notes)?;
+        let (runs, validation) = (with_columns(runs, &names)?, with_columns(self.validation, &names)?);
+        let Training { sensors, mut imputer, rows } = Training::learn(&borrowed(&runs), &mut summary.notes)?;
+        summary.used_rows = rows.count();
+        let validation = (!validation.is_empty()).then(|| {
+            let mut notes = Vec::new();
+            let mut rows = Rows::new(&borrowed(&validation), &sensors, usable_rows(&borrowed(&validation), &mut notes));
+            rows.fill(&mut imputer);
+            summary.notes.extend(notes.iter().map(|note| format!("validation data: {note}")));
+            summary.validation_rows = rows.count();
+            rows
+        });
+
+        let (mut config, mut arrays) = (self.config.clone(), Arrays::default());
+        imputer.store(&mut arrays);
+        for &method in &self.config.methods {
+            let all = rows.runs(&(0..0), config.detector(method).closes_gaps());
+            summary.notes.append(&mut config.detector_mut(method).adapt(&all)?);
+            drop(all);
+            let (learnt, null) = self.method(method.name(), config.detector(method), &rows, validation.as_ref())?;
+            arrays.nest(method.name(), learnt);
+            limits::store(&mut arrays, method, config.detector(method), &null)?;
+        }
+        Model::assemble(Header { config, sensors, summary }, Arc::new(arrays))
+    }
+
+    /// What a detector learns from all `rows`, and its statistics on the rows that set its limits.
+    fn method(
+        &mut self,
+        name: &str,
+        detector: &dyn Detector,
+        rows: &Rows,
+        validation: Option<&Rows>,
+    ) -> Result<(Arrays, Vec<f32>)> {
+        let held_out = validation.is_none() && self.config.limit == LimitRule::HeldOut;
+        let folds = rows.folds(if held_out { detector.folds() } else { 0 });
+        let (gpu, seed, epochs, mut done) = (self.gpu, self.config.seed, self.config.epochs, 0.0);
+        let mut fit = |rows: &Rows, fold: &Range<usize>| {
+            let mut progress = |share: f64| (self.progress)(name, (done + share) / (folds.len() + 1) as f64);
+            let runs = rows.runs(fold, detector.closes_gaps());
+            let learnt = detector.fit(&mut Job { gpu, seed, epochs, progress: &mut progress }, &runs);
+            progress(1.0);
+            done += 1.0;
+            learnt
+        };
+        let learnt = fit(rows, &(0..0))?;
+        let mut null = Vec::new();
+        for fold in &folds {
+            let rows = rows.rescaled_without(fold);
+            null.append(&mut statistics(gpu, detector, &fit(&rows, fold)?, &rows, fold)?);
+        }
+        if !held_out {
+            let rows = validation.unwrap_or(rows);
+            null = statistics(gpu, detector, &learnt, rows, &(0..rows.used.len()))?;
+        }
+        Ok((learnt, null))
+    }
+}
+
+/// The detector's statistics on the used rows `within` a range. Each file's part of it is a new run.
+fn statistics(
+    gpu: &Gpu,
+    detector: &dyn Detector,
+    learnt: &Arrays,
+    rows: &Rows,
+    within: &Range<usize>,
+) -> Result<Vec<f32>> {
+    let mut rings = Rings::new(gpu, rows.sensors, 1);
+    let scoring = detector.load(&mut rings, rows.sensors, learnt)?;
+    let warming = scoring.warming();
+    let (mut scorer, mut kept) = (Scorer::new(rings, rows.sensors, vec![scoring])?, Vec::new());
+    for file in &rows.files {
+        let piece = file.start.max(within.start)..file.end.min(within.end);
+        if !piece.is_empty() {
+            let statistics = scorer.statistics_of_marked_run(rows.marked(&piece))?;
+            let each = statistics.chunks(statistics.len() / piece.len()).zip(&rows.used[piece]).skip(warming);
+            kept.extend(each.filter(|(_, used)| **used).flat_map(|(row, _)| row));
+        }
+    }
+    Ok(kept)
+}
+
+/// The first run's sensors, without those that hardly ever gave a value.
+fn measured_sensors(runs: &[Table], notes: &mut Vec<String>) -> Result<Vec<String>> {
+    let names = runs.first().ok_or_else(|| Error::Data("there is no data to fit on".to_owned()))?.names();
+    if names.len() > MAX_SENSORS {
+        let count = names.len();
+        return Err(Error::Data(format!(
+            "the data have {count} sensors, and a model takes {MAX_SENSORS}; choose columns"
+        )));
+    }
+    let runs = with_columns(runs, names)?;
+    let is_measured = |&(index, _): &(usize, &String)| {
+        let readings = column(&borrowed(&runs), index, std::iter::repeat(true));
+        10 * readings.iter().filter(|reading| reading.is_finite()).count() >= readings.len()
+    };
+    let (measured, silent): (Vec<_>, Vec<_>) = names.iter().enumerate().partition(is_measured);
+    let [measured, silent] =
+        [measured, silent].map(|list| list.into_iter().map(|(_, name)| name.clone()).collect::<Vec<_>>());
+    if measured.is_empty() {
+        return Err(Error::Data("no sensor has a number in even a tenth of the rows".to_owned()));
+    }
+    if !silent.is_empty() {
+        notes.push(format!("not watched, for lack of a number in even a tenth of the rows: {}", listed(&silent)));
+    }
+    Ok(measured)
+}
+
+fn with_columns<'a>(tables: &'a [Table], names: &[String]) -> Result<Vec<Cow<'a, Table>>> {
+    let select = |table: &'a Table| {
+        Ok(if table.names() == names { Cow::Borrowed(table) } else { Cow::Owned(table.select(names)?) })
+    };
+    tables.iter().map(select).collect()
+}
+
+fn borrowed<'a>(tables: &'a [Cow<Table>]) -> Vec<&'a Table> {
+    tables.iter().map(AsRef::as_ref).collect()
+}
+
+/// A list for a note, which names the first twenty.
+pub(super) fn listed(items: &[impl Display]) -> String {
+    let named: Vec<_> = items.iter().take(20).map(ToString::to_string).collect();
+    named.join(", ") + &if items.len() > 20 { format!(" and {} more", items.len() - 20) } else { String::new() }
+}

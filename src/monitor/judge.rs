@@ -1,0 +1,84 @@
+//! From the detectors' statistics to a score, an alarm and blame.
+
+use super::sensors::{Role, Scaler};
+use super::{LIMIT, Model, Status, Suspect, Verdict};
+use crate::detectors::{Evidence, Scorer};
+
+/// The score of a row in which a sensor that was constant in training has changed.
+const CHANGED: f64 = 2.0 * LIMIT;
+
+/// One statistic of one detector.
+struct Line {
+    detector: usize,
+    statistic: usize,
+    scale: f64,
+    warming: u64,
+    /// The statistic and the scale of its witness.
+    witness: Option<(usize, f64)>,
+}
+
+pub(super) struct Judge {
+    lines: Vec<Line>,
+    varying: Vec<usize>,
+    constant: Vec<usize>,
+    /// The last row's shares of the blame.
+    pub shares: Vec<f32>,
+}
+
+impl Judge {
+    pub fn new(model: &Model, scaler: &Scaler, scorer: &Scorer) -> Self {
+        let line = |chart: &super::Chart| Line {
+            detector: chart.place[0],
+            statistic: chart.place[1],
+            scale: chart.limit.recip(),
+            warming: scorer.detectors()[chart.place[0]].warming() as u64,
+            witness: chart.witness.map(|(statistic, limit)| (statistic, limit.recip())),
+        };
+        let sensors = model.sensors();
+        Self {
+            lines: model.charts().iter().map(line).collect(),
+            varying: scaler.varying.clone(),
+            constant: (0..sensors.len()).filter(|&index| sensors[index].role == Role::Constant).collect(),
+            shares: vec![0.0; sensors.len()],
+        }
+    }
+
+    /// Judges `readings`, which are row `row` of their stream and row `at` of the `evidence`.
+    pub fn judge(&mut self, model: &Model, row: u64, readings: &[f64], evidence: Evidence, at: usize) -> Verdict {
+        let missing = readings.iter().filter(|reading| !reading.is_finite()).count();
+        let status = match missing {
+            0 if self.lines.iter().any(|line| row <= line.warming) => Status::Warming,
+            0 => Status::Ok,
+            _ if missing == readings.len() => Status::NoData,
+            _ => Status::Missing,
+        };
+        let (mut score, mut strongest) = (0.0, None);
+        for line in self.lines.iter().filter(|line| row > line.warming && status != Status::NoData) {
+            let statistics = evidence.statistics(line.detector, at);
+            let scaled = |(statistic, scale): (usize, f64)| f64::from(statistics[statistic]) * scale;
+            let own = scaled((line.statistic, line.scale)).min(line.witness.map_or(f64::INFINITY, scaled));
+            // Rounded as the output will show it, so that the two agree on the alarm.
+            let own = f64::from(own.min(1e30) as f32);
+            if own > score {
+                (score, strongest) = (own, Some(line));
+            }
+        }
+
+        self.shares.fill(0.0);
+        let contributions = strongest.map_or(&[][..], |line| evidence.contributions(line.detector, line.statistic, at));
+        let mut total = 0.0;
+        for (&sensor, &contribution) in self.varying.iter().zip(contributions) {
+            // A sensor that gave no value cannot be to blame.
+            let counts = readings[sensor].is_finite() && contribution > 0.0;
+            self.shares[sensor] = if counts { contribution.min(1e30) } else { 0.0 };
+            total += self.shares[sensor];
+        }
+        let each = if score > LIMIT { total.max(f32::MIN_POSITIVE) } else { 1e3 * total.max(1.0) };
+        for &sensor in self.constant.iter().filter(|&&sensor| model.sensors()[sensor].has_changed(readings[sensor])) {
+            (self.shares[sensor], total, score) = (each, total + each, score.max(CHANGED));
+        }
+        let scale = total.max(f32::MIN_POSITIVE).recip();
+        self.shares.iter_mut().for_each(|share| *share *= scale);
+        Verdict { row, score, alarm: score > LIMIT, status, top: Suspect::top(&self.shares), ..Verdict::default() }
+    }
+}

@@ -1,0 +1,208 @@
+//! Scoring streams: a file, a live feed or a fleet.
+
+use std::collections::HashMap;
+
+use super::impute::Imputer;
+use super::judge::Judge;
+use super::sensors::Scaler;
+use super::shard::{Host, Shard, Tick};
+use super::stream::Stream;
+use super::{Event, Model, Verdict};
+use crate::gpu::{Gpu, GpuError};
+use crate::table::Table;
+use crate::{Error, Result};
+
+/// The most streams in one monitor.
+pub const MAX_STREAMS: usize = 100_000;
+/// The most streams that share one set of buffers and dispatches.
+const MAX_SHARD: usize = 4096;
+
+/// A [`Model`] on a device, with the state of its streams.
+///
+/// A row's verdict depends only on its stream's earlier rows: not on later ones, on other streams, or on how rows are
+/// grouped into calls. Readings come in the order of [`Model::sensors`], and one that is NaN or infinite is missing.
+///
+/// After an error of the device, take a [`checkpoint`](Self::checkpoint), which needs no device,
+/// [`resume`](Self::resume) from it on a new one, and give the rows of the call that failed again.
+pub struct Monitor {
+    gpu: Gpu,
+    pub(super) host: Host,
+    shards: Vec<Shard>,
+    numbers: HashMap<String, usize>,
+    /// A copy of the rows that [`Monitor::submit`] was given.
+    submitted: (Vec<usize>, Vec<f64>),
+    failed: bool,
+}
+
+impl Monitor {
+    /// A monitor for one stream. It makes room for more if they come.
+    pub fn new(gpu: &Gpu, model: &Model) -> Result<Self> {
+        Self::fleet(gpu, model, 1)
+    }
+
+    /// A monitor with room for this many streams, which then share as few dispatches as they can.
+    pub fn fleet(gpu: &Gpu, model: &Model, streams: usize) -> Result<Self> {
+        let (scaler, mut shards) = (Scaler::new(model.sensors()), Vec::new());
+        make_room(gpu, model, &mut shards, streams.max(1))?;
+        let host = Host {
+            model: model.clone(),
+            imputer: Imputer::load(&model.arrays, scaler.varying.len())?,
+            judge: Judge::new(model, &scaler, &shards[0].scorer),
+            scaler,
+            streams: Vec::new(),
+            keep_shares: false,
+            verdicts: Vec::new(),
+        };
+        Ok(Self {
+            gpu: gpu.clone(),
+            host,
+            shards,
+            numbers: HashMap::new(),
+            submitted: Default::default(),
+            failed: false,
+        })
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.host.model
+    }
+
+    /// Whether verdicts hold every sensor's share of the blame, besides the top three.
+    pub fn keep_shares(&mut self, keep: bool) {
+        self.host.keep_shares = keep;
+    }
+
+    /// Judges the next row of the stream called `""`.
+    pub fn push(&mut self, readings: &[f64]) -> Result<Verdict> {
+        let stream = self.stream("")?;
+        Ok(self.tick(&[stream], readings)?.remove(0))
+    }
+
+    /// Judges the next rows of the stream called `""`, given one after another.
+    pub fn score(&mut self, readings: &[f64]) -> Result<Vec<Verdict>> {
+        let stream = self.stream("")?;
+        self.tick(&vec![stream; readings.len().div_ceil(self.model().sensors().len())], readings)
+    }
+
+    /// As [`score`](Self::score), with the columns found by name.
+    pub fn score_table(&mut self, table: &Table) -> Result<Vec<Verdict>> {
+        match self.model().names() {
+            names if names == table.names() => self.score(table.values()),
+            names => self.score(table.select(&names)?.values()),
+        }
+    }
+
+    /// The number of the stream called `name`, which is added if it is new. Numbers count from 0.
+    pub fn stream(&mut self, name: &str) -> Result<usize> {
+        if let Some(&number) = self.numbers.get(name) {
+            return Ok(number);
+        }
+        let number = self.host.streams.len();
+        if number == capacity(&self.shards) {
+            let room = (number + (3 * number).clamp(15, 256)).min(MAX_STREAMS).max(number + 1);
+            make_room(&self.gpu, &self.host.model, &mut self.shards, room)?;
+        }
+        self.host.streams.push(Stream::new(name, self.model().sensors().len()));
+        self.numbers.insert(name.to_owned(), number);
+        Ok(number)
+    }
+
+    /// The streams' names, by their numbers.
+    pub fn stream_names(&self) -> impl Iterator<Item = &str> {
+        self.host.streams.iter().map(|stream| stream.name.as_str())
+    }
+
+    /// The event that is still open in a stream.
+    pub fn open_event(&self, stream: usize) -> Option<&Event> {
+        self.host.streams.get(stream)?.settled.events.open()
+    }
+
+    /// Judges a row for each entry of `streams`, in batched dispatches. A stream may come any number of times.
+    pub fn tick(&mut self, streams: &[usize], readings: &[f64]) -> Result<Vec<Verdict>> {
+        let tick = Tick { streams, readings };
+        self.enqueue(tick)?;
+        loop {
+            if let Some(verdicts) = self.pump(tick, true)? {
+                return Ok(verdicts);
+            }
+        }
+    }
+
+    /// Starts a [`tick`](Self::tick) without waiting for the device. [`poll`](Self::poll) ends it.
+    pub fn submit(&mut self, streams: &[usize], readings: &[f64]) -> Result<()> {
+        self.enqueue(Tick { streams, readings })?;
+        streams.clone_into(&mut self.submitted.0);
+        readings.clone_into(&mut self.submitted.1);
+        self.poll().map(drop)
+    }
+
+    /// The verdicts of the submitted rows, or `None` while the device is still at work.
+    pub fn poll(&mut self) -> Result<Option<Vec<Verdict>>> {
+        let (streams, readings) = std::mem::take(&mut self.submitted);
+        let outcome = self.pump(Tick { streams: &streams, readings: &readings }, false);
+        self.submitted = (streams, readings);
+        outcome
+    }
+
+    fn enqueue(&mut self, Tick { streams, readings }: Tick) -> Result<()> {
+        self.check_sound()?;
+        let (sensors, rows, values) = (self.model().sensors().len(), streams.len(), readings.len());
+        if !self.host.verdicts.is_empty() {
+            return Err(Error::Data("the submitted rows' verdicts have not been taken; poll for them".to_owned()));
+        } else if values != rows * sensors {
+            return Err(Error::Data(format!(
+                "{values} values do not make {rows} row(s) of the model's {sensors} sensors"
+            )));
+        } else if let Some(stream) = streams.iter().find(|&&stream| stream >= self.host.streams.len()) {
+            return Err(Error::Data(format!("there is no stream {stream}")));
+        }
+        for (index, &stream) in streams.iter().enumerate() {
+            let shard = self.shards.partition_point(|shard| shard.first <= stream) - 1;
+            self.shards[shard].queue.push(index);
+        }
+        self.host.verdicts.resize(rows, Verdict::default());
+        Ok(())
+    }
+
+    fn check_sound(&self) -> Result<()> {
+        if self.failed { Err(GpuError::Lost("an earlier tick failed".to_owned()).into()) } else { Ok(()) }
+    }
+
+    fn pump(&mut self, tick: Tick, wait: bool) -> Result<Option<Vec<Verdict>>> {
+        self.check_sound()?;
+        let mut done = true;
+        for shard in &mut self.shards {
+            done &= shard.pump(&mut self.host, tick, wait).inspect_err(|_| self.failed = true)?;
+        }
+        if !done {
+            return Ok(None);
+        }
+        let (verdicts, kept) = (std::mem::take(&mut self.host.verdicts), self.shards[0].scorer.reach() + 1);
+        let rows = tick.readings.chunks(self.host.model.sensors().len());
+        for ((verdict, &stream), readings) in verdicts.iter().zip(tick.streams).zip(rows) {
+            self.host.streams[stream].settle(verdict.row, readings, kept);
+        }
+        Ok(Some(verdicts))
+    }
+}
+
+fn capacity(shards: &[Shard]) -> usize {
+    shards.last().map_or(0, |shard| shard.first + shard.scorer.streams())
+}
+
+/// Adds shards, each as large as the device's buffers allow, until they hold `streams`.
+fn make_room(gpu: &Gpu, model: &Model, shards: &mut Vec<Shard>, streams: usize) -> Result<()> {
+    if streams > MAX_STREAMS {
+        return Err(Error::Data(format!("a monitor takes at most {MAX_STREAMS} streams")));
+    }
+    let mut most = MAX_SHARD;
+    while capacity(shards) < streams {
+        let size = (streams - capacity(shards)).next_power_of_two().min(most);
+        match Shard::load(gpu, model, capacity(shards), size) {
+            Err(Error::Gpu(GpuError::TooLarge { .. })) if size > 1 => most = size / 2,
+            shard => shards.push(shard?),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,25 @@
+//! Detectors, limits, alarms and blame: a [`Model`] is fitted once, and a [`Monitor`] scores streams with it.
+
+mod checkpoint;
+mod container;
+mod events;
+mod fit;
+mod impute;
+mod judge;
+mod limits;
+mod live;
+mod model;
+mod screen;
+mod sensors;
+mod shard;
+mod stream;
+mod training;
+mod verdict;
+
+pub use events::Event;
+pub use fit::{Fit, MAX_SENSORS, MIN_ROWS};
+pub use limits::Chart;
+pub use live::{MAX_STREAMS, Monitor};
+pub use model::{Model, Summary};
+pub use sensors::{Role, Sensor};
+pub use verdict::{LIMIT, Status, Suspect, Verdict};

@@ -1,0 +1,93 @@
+//! What a monitor says of a row.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A score is a statistic divided by its control limit, so a row alarms above this.
+pub const LIMIT: f64 = 1.0;
+
+/// Whether a row was judged in full.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// Every method judged every sensor.
+    #[default]
+    Ok,
+    /// The run has just begun, and a method that needs earlier rows has no say yet.
+    Warming,
+    /// Some sensors gave no value. The row is judged on the others.
+    Missing,
+    /// No sensor gave a value. The score is 0, and says nothing.
+    NoData,
+}
+
+impl Status {
+    /// Its word in the output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Warming => "warming",
+            Self::Missing => "missing",
+            Self::NoData => "no-data",
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A sensor and its part in a score.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Suspect {
+    /// Its index in [`Model::sensors`](super::Model::sensors).
+    pub sensor: usize,
+    /// Its share of the blame, from 0 to 1.
+    pub share: f32,
+}
+
+impl Suspect {
+    /// The three largest of `shares` that are above 0, largest first; the rest of the array has the share 0.
+    pub(super) fn top(shares: &[f32]) -> [Self; 3] {
+        let mut top = [Self::default(); 3];
+        for (sensor, &share) in shares.iter().enumerate() {
+            if share > top[2].share {
+                let rank = top.partition_point(|other| other.share >= share);
+                top.copy_within(rank..2, rank + 1);
+                top[rank] = Self { sensor, share };
+            }
+        }
+        top
+    }
+}
+
+/// The judgement of one row.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The row's number in its stream, from 1.
+    pub row: u64,
+    /// The strongest of the statistics, each divided by its control limit.
+    pub score: f64,
+    /// Whether `score` exceeds [`LIMIT`].
+    pub alarm: bool,
+    /// Whether the row was judged in full.
+    pub status: Status,
+    /// The number, from 1 in each stream, of the event that is open.
+    pub event: Option<u64>,
+    /// The event that this row closed.
+    pub ended: Option<Box<super::Event>>,
+    /// Each sensor's share of the blame, if [`Monitor::keep_shares`](super::Monitor::keep_shares) asked for them.
+    pub shares: Vec<f32>,
+    pub(super) top: [Suspect; 3],
+}
+
+impl Verdict {
+    /// Up to three sensors that have most to do with the score, the first most.
+    pub fn suspects(&self) -> &[Suspect] {
+        &self.top[..self.top.partition_point(|suspect| suspect.share > 0.0)]
+    }
+}
