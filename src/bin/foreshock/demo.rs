@@ -1,0 +1,78 @@
+//! `foreshock demo`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use foreshock::eval::inverter::{ONSET, ROWS, Scenario, feature_names, simulate};
+use foreshock::eval::metrics::Metrics;
+use foreshock::{Config, Draft, Error, Fit, Gpu, Monitor, Table};
+
+use crate::Result;
+use crate::options::Device;
+use crate::terminal::{self, percent};
+
+/// Fewer passes than the default, so that a software adapter is done within a minute.
+const EPOCHS: usize = 4;
+
+#[derive(Args)]
+pub struct Demo {
+    /// The folder for the simulated data, the models and the reports
+    #[arg(short, long, value_name = "DIR", default_value = "foreshock-demo")]
+    output: PathBuf,
+}
+
+impl Demo {
+    pub fn run(self, device: &Device) -> Result {
+        let gpu = device.open()?;
+        std::fs::create_dir_all(&self.output).map_err(|cause| Error::in_file(&self.output, cause))?;
+        terminal::say(format_args!(
+            "Simulation of a three-phase IGBT inverter: {ROWS} rows of 18 features, a fault from row {ONSET}.\nOn {}",
+            gpu.adapter()
+        ));
+        let scenarios = [("stationary", Scenario::Stationary), ("non-stationary", Scenario::NonStationary)];
+        let rows = scenarios.into_iter().map(|(name, scenario)| self.scenario(&gpu, name, scenario));
+        let header = ["simulated fault", "detection rate", "false alarm rate", "delay in rows", "blamed"];
+        let table = terminal::table(&header, rows.collect::<Result<Vec<_>>>()?);
+        let folder = self.output.display();
+        Ok(writeln!(
+            io::stdout(),
+            "{table}False alarms are counted on a separate normal run. The files are in {folder}"
+        )?)
+    }
+
+    fn scenario(&self, gpu: &Gpu, name: &str, scenario: Scenario) -> Result<Vec<String>> {
+        let path = |what: &str| self.output.join(format!("simulated-{name}{what}"));
+        let run = |what: &str, fault_from, seed| -> Result<Table> {
+            let (table, path) = (Table::new(feature_names(), simulate(scenario, ROWS, fault_from, seed))?, path(what));
+            Draft::write_whole(&path, csv(&table).as_bytes()).map_err(|cause| Error::in_file(path, cause))?;
+            Ok(table)
+        };
+        let training = [run("-training.csv", None, 1)?];
+        let (normal, faulty) = (run("-normal.csv", None, 2)?, run("-faulty.csv", Some(ONSET), 3)?);
+        let mut config = Config::default();
+        config.epochs = Some(EPOCHS);
+        let model = Fit::new(gpu, &config).progress(terminal::progress()).run(&training)?;
+        model.save(path(".model"))?;
+
+        let mut monitor = Monitor::new(gpu, &model)?;
+        let verdicts = monitor.score_table(&faulty)?;
+        let found = Metrics::of_verdicts(&verdicts, &(1..=ROWS).map(|row| row >= ONSET).collect::<Vec<_>>())?;
+        let quiet = Metrics::of_verdicts(&Monitor::new(gpu, &model)?.score_table(&normal)?, &[false; ROWS])?;
+        let suspects = monitor.open_event(0).map(|event| event.suspects()).unwrap_or_default();
+        let blamed: Vec<_> = suspects.iter().map(|suspect| model.sensors()[suspect.sensor].name.as_str()).collect();
+        let delay = found.delay.map_or("-".to_owned(), |rows| rows.to_string());
+        Ok(vec![
+            name.to_owned(),
+            percent(found.detection_rate),
+            percent(quiet.false_alarm_rate),
+            delay,
+            blamed.join(", "),
+        ])
+    }
+}
+
+fn csv(table: &Table) -> String {
+    let line = |row: &[f64]| row.iter().map(f64::to_string).collect::<Vec<_>>().join(",") + "\n";
+    table.names().join(",") + "\n" + &table.values().chunks(table.names().len()).map(line).collect::<String>()
+}

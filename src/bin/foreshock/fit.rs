@@ -1,0 +1,73 @@
+//! `foreshock fit`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use foreshock::Table;
+use foreshock::table::{Columns, ReadOptions};
+
+use crate::options::{Device, Reading, Settings, draft};
+use crate::{Result, inspect, terminal};
+
+/// Normal history, and which of it to read.
+#[derive(Args)]
+pub struct History {
+    /// Files of normal operation, each a separate run
+    #[arg(required = true)]
+    pub data: Vec<PathBuf>,
+    /// The sensors, by position from 1 or by name: 1-22,42-52,Flow [default: all but times, labels and text]
+    #[arg(long, value_name = "LIST")]
+    columns: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl History {
+    /// Reads the runs. The first settles the sensors, and the others must have them.
+    pub fn read(&self) -> Result<Vec<Table>> {
+        let (first, others) = self.data.split_at(1);
+        let columns = self.columns.clone().map_or(Columns::Sensors, Columns::Listed);
+        let mut runs = read(first, &self.reading.options(columns))?;
+        runs.append(&mut read(others, &self.reading.options(Columns::Named(runs[0].names().to_vec())))?);
+        Ok(runs)
+    }
+
+    /// Reads every row of other files, with the sensors of `run`.
+    pub fn read_like(&self, run: &Table, paths: &[PathBuf]) -> Result<Vec<Table>> {
+        read(paths, &self.reading.whole_file(Columns::Named(run.names().to_vec())))
+    }
+}
+
+fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Vec<Table>> {
+    paths.iter().map(|path| Ok(Table::read(path, options).inspect(|table| terminal::notes(table.notes()))?)).collect()
+}
+
+#[derive(Args)]
+pub struct Fit {
+    #[command(flatten)]
+    history: History,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// Set the limit on this separate normal run, read whole, instead of on held-out rows; may be repeated
+    #[arg(long, value_name = "FILE")]
+    validation: Vec<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Fit {
+    pub fn run(self, device: &Device) -> Result {
+        let config = self.settings.to_config()?;
+        // A place that cannot be written is better found before the work than after it.
+        drop(draft(&self.output, self.history.data.iter().chain(&self.validation).chain(&self.settings.config))?);
+        let runs = self.history.read()?;
+        let validation = self.history.read_like(&runs[0], &self.validation)?;
+        let gpu = device.open()?;
+        let model =
+            foreshock::Fit::new(&gpu, &config).validation(&validation).progress(terminal::progress()).run(&runs)?;
+        model.save(&self.output)?;
+        terminal::say(format_args!("{}wrote {}", inspect::summary(&model), self.output.display()));
+        Ok(())
+    }
+}

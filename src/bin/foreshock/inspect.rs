@@ -1,0 +1,62 @@
+//! `foreshock inspect`
+
+use std::io::{self, Write};
+
+use clap::Args;
+use foreshock::Model;
+
+use crate::Result;
+use crate::options::ModelFile;
+use crate::terminal::{rounded, table};
+
+#[derive(Args)]
+pub struct Inspect {
+    #[command(flatten)]
+    model: ModelFile,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Inspect {
+    pub fn run(self) -> Result {
+        let model = self.model.load()?;
+        let text = if self.json { format!("{:#}\n", json(&model)) } else { text(&model)? };
+        Ok(io::stdout().write_all(text.as_bytes())?)
+    }
+}
+
+/// What a fit found, and how sure its limit is.
+pub fn summary(model: &Model) -> String {
+    let notes = model.summary().notes.iter().map(|note| format!("note: {note}\n"));
+    notes.chain(model.overview().into_iter().map(|sentence| sentence + "\n")).collect()
+}
+
+fn json(model: &Model) -> serde_json::Value {
+    serde_json::json!({
+        "summary": model.summary(),
+        "likely_false_alarms": model.likely_false_alarms(),
+        "charts": model.charts(),
+        "sensors": model.sensors(),
+        "config": model.config(),
+    })
+}
+
+fn text(model: &Model) -> Result<String> {
+    let charts = model.charts().iter().map(|chart| {
+        let name = format!("{} {}", chart.method, chart.statistic);
+        vec![name, rounded(chart.limit), chart.rows.to_string(), format!("{:.0}", chart.independent_rows)]
+    });
+    let sensors = model.sensors().iter().map(|sensor| {
+        vec![sensor.name.clone(), rounded(sensor.mean), rounded(sensor.deviation), sensor.role.to_string()]
+    });
+    // As a config file, without the tables of methods that the model does not use.
+    let mut settings = toml::Table::try_from(model.config())?;
+    settings.retain(|key, _| key.parse().ok().is_none_or(|method| model.config().methods.contains(&method)));
+    Ok(format!(
+        "{}\n{}\n{}\n{settings}",
+        summary(model),
+        table(&["statistic", "limit", "from rows", "independent"], charts),
+        table(&["sensor", "mean", "deviation", "watched for"], sensors),
+    ))
+}

@@ -1,0 +1,79 @@
+//! The `foreshock` program.
+
+mod demo;
+mod fit;
+mod inspect;
+mod options;
+mod output;
+mod score;
+mod terminal;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use options::Device;
+
+type Result<T = (), E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
+
+/// Finds incipient faults in industrial sensor data, on a GPU.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    device: Device,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Fit and score a simulated inverter; needs no data
+    Demo(demo::Demo),
+    /// List the adapters, best first
+    Devices,
+    /// Learn a model from normal history
+    Fit(fit::Fit),
+    /// Score each row of a file
+    Detect(score::Detect),
+    /// Score rows from standard input as they arrive
+    Watch(score::Watch),
+    /// Describe a model
+    Inspect(inspect::Inspect),
+}
+
+fn devices() -> Result {
+    for (number, adapter) in (1..).zip(foreshock::gpu::adapters()?) {
+        writeln!(io::stdout(), "{number}  {adapter}")?;
+    }
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // Without a desktop, Mesa's layer that picks a display's GPU only prints errors.
+        // SAFETY: no other thread has started.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+    let Arguments { command, device } = Arguments::parse();
+    let outcome = match command {
+        Command::Demo(demo) => demo.run(&device),
+        Command::Devices => devices(),
+        Command::Fit(fit) => fit.run(&device),
+        Command::Detect(detect) => detect.run(&device),
+        Command::Watch(watch) => watch.run(&device),
+        Command::Inspect(inspect) => inspect.run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.downcast_ref().is_some_and(|e: &io::Error| e.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            terminal::say(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}

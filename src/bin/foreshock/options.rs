@@ -1,0 +1,151 @@
+//! Options that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use foreshock::detectors::LimitRule;
+use foreshock::table::{Columns, Decimal, ReadOptions, RowRange};
+use foreshock::{Config, Draft, Error, Gpu, Method, Model};
+
+use crate::Result;
+
+#[derive(Args)]
+pub struct Device {
+    /// The adapter to use: its number in `foreshock devices`, or part of its name
+    #[arg(long, global = true, env = "FORESHOCK_ADAPTER", display_order = 100)]
+    adapter: Option<String>,
+}
+
+impl Device {
+    pub fn open(&self) -> Result<Gpu> {
+        Ok(Gpu::with_adapter(self.adapter.as_deref().unwrap_or_default())?)
+    }
+}
+
+/// How to read a table.
+#[derive(Args)]
+pub struct Reading {
+    /// The data rows to read, from 1: 1-400, or 201- for the rest
+    #[arg(long, value_name = "A-B", allow_hyphen_values = true)]
+    rows: Option<RowRange>,
+    /// The decimal mark, if the file does not show what 1,234 means: point or comma
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+}
+
+impl Reading {
+    pub fn options(&self, columns: Columns) -> ReadOptions {
+        ReadOptions { rows: self.rows, ..self.whole_file(columns) }
+    }
+
+    /// The options without their choice of rows.
+    pub fn whole_file(&self, columns: Columns) -> ReadOptions {
+        ReadOptions { columns, decimal: self.decimal, ..ReadOptions::default() }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Limit {
+    /// From rows that the model was not fitted on
+    HeldOut,
+    /// From the training rows, as in the papers; gives far more false alarms than asked for
+    Training,
+}
+
+/// The settings of a fit.
+#[derive(Args)]
+pub struct Settings {
+    #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',', help = method_help())]
+    method: Vec<Method>,
+    /// The share of normal rows that may alarm, such as 0.01 or 1% [default: 0.01]
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    false_alarms: Option<f64>,
+    /// Where the limit comes from [default: held-out]
+    #[arg(long, value_name = "RULE")]
+    limit: Option<Limit>,
+    /// A network's passes over the training rows [default: as many as make 100 steps]
+    #[arg(long, value_name = "N")]
+    epochs: Option<usize>,
+    /// The seed of every random choice [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// A TOML file of settings; the options above override it
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+fn method_help() -> String {
+    let names =
+        |methods: &[Method], between| methods.iter().map(|method| method.name()).collect::<Vec<_>>().join(between);
+    format!("The methods: {} [default: {}]", names(Method::ALL, ", "), names(&Config::default().methods, ","))
+}
+
+fn rate(text: &str) -> Result<f64> {
+    let (number, scale) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    Ok(number.trim().parse::<f64>()? / scale)
+}
+
+impl Settings {
+    pub fn to_config(&self) -> Result<Config> {
+        let read = |path: &Path| -> Result<Config> { Ok(toml::from_str(&std::fs::read_to_string(path)?)?) };
+        let from_file = self.config.as_deref().map(|path| read(path).map_err(|cause| Error::in_file(path, cause)));
+        let mut config = from_file.transpose()?.unwrap_or_default();
+        if !self.method.is_empty() {
+            config.methods.clone_from(&self.method);
+        }
+        config.false_alarms = self.false_alarms.unwrap_or(config.false_alarms);
+        config.limit = match self.limit {
+            Some(Limit::HeldOut) => LimitRule::HeldOut,
+            Some(Limit::Training) => LimitRule::Training,
+            None => config.limit,
+        };
+        config.epochs = self.epochs.or(config.epochs);
+        config.seed = self.seed.unwrap_or(config.seed);
+        config.check()?;
+        Ok(config)
+    }
+}
+
+/// A model file, and what can be changed in it without a refit.
+#[derive(Args)]
+pub struct ModelFile {
+    /// A file that `foreshock fit` wrote
+    pub model: PathBuf,
+    /// Another share of false alarms than the model's, such as 0.001 or 0.1%
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    false_alarms: Option<f64>,
+    /// The alarms in a row that open an event [default: the model's]
+    #[arg(long, value_name = "ROWS")]
+    on_delay: Option<usize>,
+    /// The quiet rows in a row that close an event [default: the model's]
+    #[arg(long, value_name = "ROWS")]
+    off_delay: Option<usize>,
+}
+
+impl ModelFile {
+    pub fn load(&self) -> Result<Model> {
+        let mut model = Model::load(&self.model)?;
+        if let Some(rate) = self.false_alarms {
+            model = model.with_false_alarms(rate)?;
+        }
+        let Config { on_delay, off_delay, .. } = *model.config();
+        Ok(model.with_delays(self.on_delay.unwrap_or(on_delay), self.off_delay.unwrap_or(off_delay))?)
+    }
+}
+
+/// Refuses an output `path` that is also one of the command's `other` files.
+pub fn keep_apart<'a>(path: &Path, other: impl IntoIterator<Item = &'a PathBuf>) -> Result {
+    let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    if (path.is_file() || !path.exists()) && other.into_iter().any(|other| place(other) == place(path)) {
+        return Err(
+            Error::in_file(path, "this command uses that file already; choose another name for the output").into()
+        );
+    }
+    Ok(())
+}
+
+/// Starts an output file that is none of the command's `other` files.
+pub fn draft<'a>(path: &Path, other: impl IntoIterator<Item = &'a PathBuf>) -> Result<Draft> {
+    keep_apart(path, other)?;
+    Ok(Draft::new(path).map_err(|cause| Error::in_file(path, cause))?)
+}

@@ -1,0 +1,197 @@
+//! `foreshock detect` and `foreshock watch`
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use foreshock::table::{Columns, ReadOptions, Reader, TableError};
+use foreshock::{Draft, Error, Gpu, Model, Monitor, Table, Verdict};
+
+use crate::options::{Device, ModelFile, Reading, draft, keep_apart};
+use crate::output::{Events, Format, Shape, Verdicts};
+use crate::{Result, terminal};
+
+/// The values that are read and scored at a time.
+const CHUNK_VALUES: usize = 1 << 19;
+
+/// What `detect` and `watch` share.
+#[derive(Args)]
+struct Scoring {
+    #[command(flatten)]
+    model: ModelFile,
+    #[command(flatten)]
+    reading: Reading,
+    /// Add a column for each sensor's share of the blame
+    #[arg(long)]
+    shares: bool,
+    /// The output's format [default: csv]
+    #[arg(long)]
+    format: Option<Format>,
+}
+
+impl Scoring {
+    /// Starts to read on another thread, so that reading and scoring overlap.
+    fn read(
+        &self,
+        model: &Model,
+        open: impl FnOnce(&ReadOptions) -> Result<Reader, TableError> + Send + 'static,
+    ) -> Input {
+        let options = self.reading.options(Columns::Named(model.names()));
+        let shape = Shape {
+            format: self.format.unwrap_or(Format::Csv),
+            sensors: model.names(),
+            time: false,
+            stream: false,
+            shares: self.shares,
+            skipped: 0,
+        };
+        let ((shapes, shape_in), (sender, chunks)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
+        std::thread::spawn(move || {
+            let rows = (CHUNK_VALUES / shape.sensors.len()).next_power_of_two();
+            let started = open(&options).and_then(|mut reader| Ok((reader.next_chunk(rows)?, reader)));
+            let (first, mut reader) = match started {
+                Ok(started) => started,
+                Err(error) => return drop(shapes.send(Err(error))),
+            };
+            let skipped = first.as_ref().map_or(0, |table| table.first_row() as u64 - 1);
+            shapes.send(Ok(Shape { time: reader.has_time(), skipped, ..shape })).ok();
+            let all = first.map(Ok).into_iter().chain(std::iter::from_fn(|| reader.next_chunk(rows).transpose()));
+            all.map(|chunk| (chunk.is_ok(), sender.send(chunk))).all(|(sound, sent)| sound && sent.is_ok());
+        });
+        Input { shape: shape_in, chunks }
+    }
+}
+
+struct Input {
+    shape: Receiver<Result<Shape, TableError>>,
+    chunks: Receiver<Result<Table, TableError>>,
+}
+
+/// Scores a chunk, and gives each verdict with its row's time and its stream's number and name.
+fn score(
+    monitor: &mut Monitor,
+    table: &Table,
+    mut each: impl FnMut(&Verdict, Option<&str>, (usize, &str)) -> io::Result<()>,
+) -> Result {
+    terminal::notes(table.notes());
+    let name = |_row: usize| "";
+    let streams = (0..table.rows()).map(|row| monitor.stream(name(row))).collect::<Result<Vec<_>, _>>()?;
+    for (row, verdict) in monitor.tick(&streams, table.values())?.iter().enumerate() {
+        each(verdict, table.times().map(|times| times[row].as_str()), (streams[row], name(row)))?;
+    }
+    Ok(())
+}
+
+#[derive(Args)]
+pub struct Detect {
+    #[command(flatten)]
+    scoring: Scoring,
+    /// The file to score
+    data: PathBuf,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Also write a line for each event to this file
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+}
+
+impl Detect {
+    pub fn run(self, device: &Device) -> Result {
+        let inputs = [&self.scoring.model.model, &self.data];
+        let mut file = self.output.as_deref().map(|path| draft(path, inputs)).transpose()?;
+        let mut event_file =
+            self.events.as_deref().map(|path| draft(path, inputs.into_iter().chain(&self.output))).transpose()?;
+        let (model, path) = (self.scoring.model.load()?, self.data.clone());
+        let input = self.scoring.read(&model, move |options| Reader::open(path, options));
+        let shape = input.shape.recv()??;
+        let mut monitor = Monitor::new(&device.open()?, &model)?;
+        monitor.keep_shares(shape.shares);
+
+        let counter = file.is_some().then(terminal::row_counter);
+        let out: Box<dyn Write> = match &mut file {
+            Some(file) => Box::new(file),
+            None => Box::new(io::stdout().lock()),
+        };
+        let mut verdicts = Verdicts::new(BufWriter::with_capacity(1 << 16, out), &shape)?;
+        let mut events = event_file.as_mut().map(|file| Events::new(file, &shape)).transpose()?;
+        for table in input.chunks {
+            let table = table?;
+            score(&mut monitor, &table, |verdict, time, stream| {
+                events.as_mut().map_or(Ok(()), |events| events.follow(verdict, time, stream))?;
+                verdicts.write(verdict, time, stream.1)
+            })?;
+            counter.iter().for_each(|counter| counter.inc(table.rows() as u64));
+        }
+        for stream in monitor.stream_names().enumerate() {
+            if let (Some(events), Some(event)) = (&mut events, monitor.open_event(stream.0)) {
+                events.write(event, true, stream)?;
+            }
+        }
+        verdicts.flush()?;
+        drop(verdicts);
+        Ok([file, event_file].into_iter().flatten().try_for_each(Draft::commit)?)
+    }
+}
+
+#[derive(Args)]
+pub struct Watch {
+    #[command(flatten)]
+    scoring: Scoring,
+    /// Keep the streams' state in this file, and go on from it if it exists
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+}
+
+impl Watch {
+    pub fn run(self, device: &Device) -> Result {
+        let model = self.scoring.model.load()?;
+        let mut monitor = self.monitor(&device.open()?, &model)?;
+        monitor.keep_shares(self.scoring.shares);
+        let input = self.scoring.read(&model, |options| Reader::live(io::stdin(), "standard input", options));
+        let mut verdicts = Verdicts::new(BufWriter::new(io::stdout().lock()), &input.shape.recv()??)?;
+        verdicts.flush()?;
+
+        // Saving takes at most a tenth of the time, so a slow feed is saved after every row.
+        let (mut unsaved, mut due) = (false, Instant::now());
+        let outcome = loop {
+            if let Some(path) = self.checkpoint.as_deref().filter(|_| unsaved && Instant::now() >= due) {
+                let started = Instant::now();
+                save(&monitor, path)?;
+                (unsaved, due) = (false, started + 10 * started.elapsed());
+            }
+            let patience = if unsaved { due.saturating_duration_since(Instant::now()) } else { Duration::MAX };
+            let table = match input.chunks.recv_timeout(patience) {
+                Ok(table) => table,
+                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Disconnected) => break Ok(()),
+            };
+            let write =
+                |verdict: &Verdict, time: Option<&str>, (_, name): (usize, &str)| verdicts.write(verdict, time, name);
+            let scored = table.map_err(Into::into).and_then(|table| score(&mut monitor, &table, write));
+            if let Err(error) = scored.and_then(|()| Ok(verdicts.flush()?)) {
+                break Err(error);
+            }
+            unsaved = self.checkpoint.is_some();
+        };
+        self.checkpoint.as_deref().filter(|_| unsaved).map_or(Ok(()), |path| save(&monitor, path))?;
+        outcome
+    }
+
+    fn monitor(&self, gpu: &Gpu, model: &Model) -> Result<Monitor> {
+        let Some(path) = &self.checkpoint else { return Ok(Monitor::new(gpu, model)?) };
+        keep_apart(path, [&self.scoring.model.model])?;
+        let monitor = match std::fs::read(path) {
+            Ok(bytes) => Monitor::resume(gpu, model, &bytes).map_err(|cause| Error::in_file(path, cause))?,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Monitor::new(gpu, model)?,
+            Err(cause) => return Err(Error::in_file(path, cause).into()),
+        };
+        save(&monitor, path).map(|()| monitor)
+    }
+}
+
+fn save(monitor: &Monitor, path: &Path) -> Result {
+    Ok(Draft::write_whole(path, &monitor.checkpoint()?).map_err(|cause| Error::in_file(path, cause))?)
+}

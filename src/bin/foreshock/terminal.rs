@@ -1,0 +1,60 @@
+//! Notes and progress on standard error, and plain tables.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// Writes a line to standard error. Work goes on if nobody is listening.
+pub fn say(line: impl Display) {
+    writeln!(io::stderr(), "{line}").ok();
+}
+
+pub fn notes(notes: &[String]) {
+    notes.iter().for_each(|note| say(format_args!("note: {note}")));
+}
+
+fn indicator(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(1000).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// A bar, shown only on a terminal, that takes a stage's name and the share of it that is done.
+pub fn progress() -> impl FnMut(&str, f64) {
+    let bar = indicator("{msg:12} {bar:40} {percent:>3}% {elapsed}");
+    move |stage, done| {
+        if bar.message() != stage {
+            bar.set_message(stage.to_owned());
+        }
+        bar.set_position((1000.0 * done) as u64);
+    }
+}
+
+/// A count of rows, for work of unknown length.
+pub fn row_counter() -> ProgressBar {
+    indicator("{human_pos} rows {elapsed}")
+}
+
+/// A share as a percentage, or a dash if there is none.
+pub fn percent(share: impl Into<Option<f64>>) -> String {
+    share.into().map_or("-".to_owned(), |share| format!("{:.2}%", 100.0 * share))
+}
+
+/// A number to four significant digits.
+pub fn rounded(number: f64) -> String {
+    format!("{number:.3e}").parse::<f64>().map_or_else(|_| number.to_string(), |short| format!("{short:?}"))
+}
+
+/// Rows under a header in aligned columns, the first to the left and the others to the right. It is Markdown too.
+pub fn table(header: &[impl ToString], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut rows: Vec<Vec<String>> =
+        [header.iter().map(ToString::to_string).collect()].into_iter().chain(rows).collect();
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+    let widths: Vec<usize> = (0..header.len()).map(|column| width(column).unwrap_or(0).max(3)).collect();
+    rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
+    let cell = |(column, (cell, &width)): (usize, (&String, &usize))| match column {
+        0 => format!("| {cell:<width$} |"),
+        _ => format!(" {cell:>width$} |"),
+    };
+    rows.iter().map(|row| row.iter().zip(&widths).enumerate().map(cell).collect::<String>() + "\n").collect()
+}
