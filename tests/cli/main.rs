@@ -1,0 +1,5 @@
+//! The `foreshock` program, from outside.
+
+mod errors;
+mod scoring;
+pub mod support;

@@ -1,0 +1,88 @@
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use crate::support::*;
+
+/// Gives `watch` a line at a time, and waits for each answer before the next.
+fn converse(folder: &Folder, arguments: &str, header: &str, lines: &[&str]) -> String {
+    let mut child = folder.command(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    let mut answers = String::new();
+    writeln!(input, "{header}").unwrap();
+    for (index, line) in lines.iter().enumerate() {
+        writeln!(input, "{line}").unwrap();
+        for _ in 0..if index == 0 { 2 } else { 1 } {
+            assert_ne!(output.read_line(&mut answers).unwrap(), 0);
+        }
+    }
+    drop(input);
+    assert!(child.wait().unwrap().success());
+    answers
+}
+
+#[test]
+fn the_default_monitor_finds_and_blames_a_fault_and_watch_agrees_across_a_restart() {
+    let folder = Folder::with_model("--epochs 2");
+    let detected = rows(&folder.succeed("detect model plant.csv --events events.csv"));
+    assert_eq!((detected[399]["row"].as_str(), detected[399]["time"].as_str()), ("400", "2026-03-01 06:40"));
+    assert!(detected[300..350].iter().filter(|row| row["alarm"] == "1").count() <= 2);
+    assert!(detected[353..].iter().all(|row| row["alarm"] == "1" && row["sensor_1"] == "Outlet"));
+    let event = rows(&folder.read("events.csv")).pop().unwrap();
+    let found = ["start", "end", "open", "sensor_1", "start_time"].map(|key| event[key].as_str());
+    assert_eq!(found, ["351", "400", "1", "Outlet", "2026-03-01 05:51"]);
+
+    let plant = plant();
+    let lines: Vec<_> = plant.lines().collect();
+    let watch = |part| rows(&converse(&folder, "watch model --checkpoint state", lines[0], part));
+    assert_same_scores(&[watch(&lines[1..361]), watch(&lines[361..])].concat(), &detected);
+}
+
+#[test]
+fn a_bad_line_does_not_stop_watch() {
+    let folder = Folder::with_model("--method pca");
+    let lines = ["0.1,2705,90,1", "0.1,2705", "0.1,Bad,90,1", "0.1,2705,90,2"];
+    let answers = rows(&converse(&folder, "watch model", "Feed,Level,Outlet,Mode", &lines));
+    let found: Vec<_> = answers.iter().map(|row| (row["status"].as_str(), row["alarm"].as_str())).collect();
+    assert_eq!(found, [("ok", "0"), ("no-data", "0"), ("missing", "0"), ("ok", "1")]);
+    assert_eq!(answers[3]["sensor_1"], "Mode");
+}
+
+#[test]
+fn rows_keep_their_numbers_and_shares_add_up() {
+    let folder = Folder::with_model("--method mahalanobis");
+    let output = folder.succeed("detect model plant.csv --rows 391- --shares --format jsonl");
+    let first: serde_json::Value = serde_json::from_str(output.lines().next().unwrap()).unwrap();
+    assert_eq!((output.lines().count(), &first["row"]), (10, &391.into()));
+    let shares = ["Feed", "Level", "Outlet", "Mode"].map(|name| first[format!("share_{name}")].as_f64().unwrap());
+    assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-5 && shares[2] > 0.5, "{shares:?}");
+}
+
+#[test]
+fn a_sensor_name_never_becomes_a_formula() {
+    let folder = Folder::new();
+    folder.write("plant.csv", plant().replacen("Outlet", "\"=SUM(1,\"\"2\"\")\"", 1));
+    folder.succeed("fit plant.csv --rows 1-300 --method pca -o model");
+    assert!(folder.succeed("detect model plant.csv --rows 400").contains(",\"'=SUM(1,\"\"2\"\")\","));
+}
+
+#[test]
+fn the_false_alarm_rate_changes_without_a_refit() {
+    let folder = Folder::with_model("--method pca");
+    folder.succeed("fit plant.csv --rows 1-300 --method pca --false-alarms 20% -o loose");
+    let loose = folder.succeed("detect loose plant.csv");
+    assert_eq!(folder.succeed("detect model plant.csv --false-alarms 0.2"), loose);
+    assert_ne!(folder.succeed("detect model plant.csv"), loose);
+}
+
+#[test]
+fn inspect_shows_the_settings_that_were_read_and_adapted() {
+    let folder = Folder::new();
+    folder.write("plant.csv", plant());
+    folder.write("settings.toml", "methods = ['smk-dca']\nepochs = 1\nlimit = 'training'\n[smk-dca]\ngrid = 3\n");
+    folder.succeed("fit plant.csv --rows 1-300 --config settings.toml -o model");
+    let text = folder.succeed("inspect model");
+    for words in ["grid = 3", "window = 75", "window went down from 200 to 75", "expect far more", "any change"] {
+        assert!(text.contains(words), "{words}: {text}");
+    }
+    assert!(folder.succeed("devices").starts_with("1  "));
+}
