@@ -1,7 +1,7 @@
 //! Files in, named columns out.
 //!
 //! A [`Table`] is rows of sensor readings under column names. With the `files` feature, `Table::read` takes one from
-//! delimited text as people export it, and `Reader` does the same a chunk at a time, from a file or a live stream.
+//! a file as people export it, and `Reader` does the same a chunk at a time, from a file or a live stream.
 //!
 //! ```
 //! use foreshock::table::Table;
@@ -12,13 +12,17 @@
 //! ```
 
 mod error;
+#[cfg(feature = "files")]
+mod files;
 mod names;
-#[cfg(feature = "files")]
-mod text;
+mod problem;
 
-pub use error::{Problem, TableError};
+pub use error::TableError;
 #[cfg(feature = "files")]
-pub use text::{Columns, Decimal, MAX_COLUMNS, MAX_LINE_BYTES, ReadOptions, Reader, RowRange};
+pub use files::{
+    Columns, Decimal, MAX_COLUMNS, MAX_DECIMATION, MAX_LINE_BYTES, MAX_LOADED_BYTES, ReadOptions, Reader, RowRange,
+};
+pub use problem::Problem;
 
 /// Rows of sensor readings under column names. A value that is NaN or infinite is missing.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,8 +30,11 @@ pub struct Table {
     names: Vec<String>,
     values: Vec<f64>,
     first_row: usize,
+    /// Each row's number in its file, unless they run on from the first.
+    numbers: Option<Vec<usize>>,
     times: Option<Vec<String>>,
     labels: Option<Vec<bool>>,
+    streams: Option<Vec<String>>,
     notes: Vec<String>,
 }
 
@@ -41,7 +48,37 @@ impl Table {
             return Err(Problem::Shape { values: values.len(), columns: names.len() }.into());
         }
         names::check_distinct(&names)?;
-        Ok(Table { names, values, first_row: 1, times: None, labels: None, notes: Vec::new() })
+        let (numbers, times, labels, streams, notes) = Default::default();
+        Ok(Table { names, values, first_row: 1, numbers, times, labels, streams, notes })
+    }
+
+    /// Gives each row a time.
+    ///
+    /// # Errors
+    /// There is not one for each row.
+    pub fn with_times(self, times: Vec<String>) -> Result<Table, TableError> {
+        Ok(Table { times: self.for_each_row(times, "times")?, ..self })
+    }
+
+    /// Says of each row whether it is faulty.
+    ///
+    /// # Errors
+    /// There is not one label for each row.
+    pub fn with_labels(self, labels: Vec<bool>) -> Result<Table, TableError> {
+        Ok(Table { labels: self.for_each_row(labels, "labels")?, ..self })
+    }
+
+    /// Names the asset of each row.
+    ///
+    /// # Errors
+    /// There is not one name for each row.
+    pub fn with_streams(self, streams: Vec<String>) -> Result<Table, TableError> {
+        Ok(Table { streams: self.for_each_row(streams, "streams")?, ..self })
+    }
+
+    fn for_each_row<T>(&self, items: Vec<T>, what: &'static str) -> Result<Option<Vec<T>>, Problem> {
+        let (found, rows) = (items.len(), self.rows());
+        if found == rows { Ok(Some(items)) } else { Err(Problem::NotOnePerRow { what, found, rows }) }
     }
 
     /// The sensors' names, one for each column.
@@ -72,6 +109,11 @@ impl Table {
         self.first_row
     }
 
+    /// The number in its file of the row at `index`. Decimation and a time range can leave gaps between the numbers.
+    pub fn row_number(&self, index: usize) -> usize {
+        self.numbers.as_ref().and_then(|numbers| numbers.get(index).copied()).unwrap_or(self.first_row + index)
+    }
+
     /// Each row's time as it was written, if the file has a time column.
     pub fn times(&self) -> Option<&[String]> {
         self.times.as_deref()
@@ -80,6 +122,11 @@ impl Table {
     /// Whether each row is labelled faulty, if a label column was asked for.
     pub fn labels(&self) -> Option<&[bool]> {
         self.labels.as_deref()
+    }
+
+    /// The asset of each row, if a stream column was asked for. It is empty for a live line that could not be read.
+    pub fn streams(&self) -> Option<&[String]> {
+        self.streams.as_deref()
     }
 
     /// What the reader left out or assumed, in sentences for the user.
@@ -97,7 +144,9 @@ impl Table {
         let values = rows.flat_map(|row| columns.iter().map(|&column| row[column])).collect();
         Ok(Table {
             first_row: self.first_row,
+            numbers: self.numbers.clone(),
             times: self.times.clone(),
+            streams: self.streams.clone(),
             labels: self.labels.clone(),
             notes: self.notes.clone(),
             ..Table::new(names.to_vec(), values)?

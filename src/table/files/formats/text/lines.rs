@@ -9,7 +9,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::MAX_LINE_BYTES;
+use crate::table::files::MAX_LINE_BYTES;
 use crate::table::{Problem, TableError};
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -43,6 +43,10 @@ pub struct Lines {
     pub live: bool,
     /// Lines that were taken as a sample, and are to be read again.
     pub unread: VecDeque<Line>,
+    /// Whether quotes are those of delimited text, within which a line goes on.
+    pub has_quoted_cells: bool,
+    /// The longest line.
+    pub max_bytes: usize,
     count: usize,
     /// The last line ended in CR. Looking for the LF at once could block, so the next line drops it.
     after_cr: bool,
@@ -69,7 +73,28 @@ impl Lines {
             .bom_override(true)
             .build(Cursor::new(head).chain(input));
         let input = BufReader::with_capacity(BUFFER_BYTES, Box::new(text) as Box<dyn Read>);
-        Ok(Lines { input, live, unread: VecDeque::new(), count: 0, after_cr: false })
+        Ok(Lines {
+            input,
+            live,
+            unread: VecDeque::new(),
+            has_quoted_cells: true,
+            max_bytes: MAX_LINE_BYTES,
+            count: 0,
+            after_cr: false,
+        })
+    }
+
+    /// Whether the first thing that is not white space is a `{`.
+    pub fn starts_with_brace(&mut self) -> Result<bool, TableError> {
+        loop {
+            let buffer = fill(&mut self.input)?;
+            if buffer.is_empty() || !buffer.trim_ascii().is_empty() {
+                return Ok(buffer.trim_ascii().starts_with(b"{"));
+            }
+            let length = buffer.len();
+            self.count += memchr::memchr_iter(b'\n', buffer).count();
+            self.input.consume(length);
+        }
     }
 
     /// Whether a whole line has arrived, so that [`read`](Self::read) will not wait.
@@ -93,15 +118,15 @@ impl Lines {
         if !self.append_line(&mut bytes)? {
             return Ok(false);
         }
-        let mut quoted = ends_quoted(&bytes, false);
-        if bytes.len() > MAX_LINE_BYTES {
-            line.flaw = Some(Problem::LineTooLong(MAX_LINE_BYTES));
+        let mut quoted = self.has_quoted_cells && ends_quoted(&bytes, false);
+        if bytes.len() > self.max_bytes {
+            line.flaw = Some(Problem::LineTooLong(self.max_bytes));
         }
         while quoted && line.flaw.is_none() {
             bytes.push(b' ');
             let start = bytes.len();
             // In a live stream one stray quote would hold back every later row.
-            if self.live || !self.append_line(&mut bytes)? || bytes.len() > MAX_LINE_BYTES {
+            if self.live || !self.append_line(&mut bytes)? || bytes.len() > self.max_bytes {
                 line.flaw = Some(Problem::OpenQuote);
             }
             quoted = ends_quoted(&bytes[start..], true);
@@ -120,7 +145,7 @@ impl Lines {
         let start = bytes.len();
         self.count += 1;
         // A live stream reads on to the end of a long line, so as to go on with the next.
-        while self.live || bytes.len() <= MAX_LINE_BYTES {
+        while self.live || bytes.len() <= self.max_bytes {
             let buffer = fill(&mut self.input)?;
             if buffer.is_empty() {
                 return Ok(bytes.len() > start);
@@ -131,7 +156,7 @@ impl Lines {
             }
             let end = memchr::memchr2(b'\n', b'\r', buffer);
             let length = end.unwrap_or(buffer.len());
-            if bytes.len() <= MAX_LINE_BYTES {
+            if bytes.len() <= self.max_bytes {
                 bytes.extend_from_slice(&buffer[..length]);
             }
             self.after_cr = buffer.get(length) == Some(&b'\r');

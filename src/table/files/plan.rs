@@ -1,9 +1,11 @@
 //! Which columns to read, and as what.
 
-use super::layout::Layout;
+use std::ops::Range;
+
 use super::options::ends;
+use super::source::Head;
 use super::survey::{self, Column, Role};
-use super::value::has_clock;
+use super::value::switch;
 use super::{Columns, ReadOptions};
 use crate::table::names::{self, list, quote};
 use crate::table::{Problem, TableError};
@@ -18,6 +20,7 @@ pub struct Plan {
     /// None, one, or a date and a time of day.
     pub time: Vec<usize>,
     pub label: Option<usize>,
+    pub stream: Option<usize>,
 }
 
 impl Plan {
@@ -25,21 +28,18 @@ impl Plan {
     ///
     /// `only_text` is given the columns with no number in the sample, and keeps those that have none further on.
     pub fn new(
-        layout: &Layout,
+        head: &Head,
         options: &ReadOptions,
         notes: &mut Vec<String>,
         only_text: impl FnOnce(&mut Vec<usize>) -> Result<(), TableError>,
     ) -> Result<Plan, TableError> {
-        let columns = survey::columns(layout, options.decimal);
-        if let Some(tag) = survey::tag_column(layout, &columns) {
-            return Err(Problem::LongTable(columns[tag].name.clone()).into());
-        }
-        let all: Vec<String> = columns.iter().map(|column| column.name.clone()).collect();
+        let (columns, all) = (head.columns.clone(), head.names());
         let label = names::find(&all, options.label.as_slice())?.pop();
-        let mut plan = Plan { columns, sensors: Vec::new(), names: Vec::new(), time: Vec::new(), label };
+        let stream = names::find(&all, options.stream.as_slice())?.pop();
+        let mut plan = Plan { columns, sensors: Vec::new(), names: Vec::new(), time: Vec::new(), label, stream };
         plan.sensors = match &options.columns {
             Columns::Sensors => plan.likely_sensors(notes, only_text)?,
-            Columns::Listed(text) => listed(text, &all)?,
+            Columns::Listed(text) => listed(text, &all, &head.variables)?,
             Columns::Named(wanted) => names::find(&all, wanted)?,
         };
         if plan.sensors.is_empty() {
@@ -49,7 +49,7 @@ impl Plan {
         if let Columns::Named(wanted) = &options.columns {
             plan.names.clone_from(wanted);
             let leading = plan.sensors.iter().copied().eq(0..wanted.len());
-            if layout.header_line.is_none() && leading && plan.with(Role::Sensor).any(|at| at >= wanted.len()) {
+            if !head.has_header && leading && plan.with(Role::Sensor).any(|at| at >= wanted.len()) {
                 let (width, used) = (all.len(), wanted.len());
                 notes.push(format!(
                     "there are {width} columns and no header; the first {used} are taken as the sensors"
@@ -58,18 +58,26 @@ impl Plan {
         }
         names::check_distinct(&plan.names)?;
         plan.check_sensors(&options.columns)?;
-        plan.time = plan.time_columns();
+        let mut others = vec![true; all.len()];
+        plan.sensors.iter().chain(&label).chain(&stream).for_each(|&at| others[at] = false);
+        plan.time = survey::time_columns(&plan.columns, (0..all.len()).filter(|&at| others[at]));
         if options.columns == Columns::Sensors {
             let times = plan.with(Role::Stamp).chain(plan.with(Role::Elapsed));
             plan.note(notes, times.filter(|at| !plan.time.contains(at)), "left out as further times");
             plan.note(notes, plan.with(Role::Elapsed).filter(|at| plan.time.contains(at)), "read as the time");
+            let switches = plan.with(Role::Sensor).filter(|&at| switch(&plan.columns[at].example).is_some());
+            plan.note(notes, switches.filter(|&at| plan.columns[at].on_off), "read as on/off signals");
         }
         Ok(plan)
     }
 
-    /// The columns with this role, apart from the label.
+    /// The columns with this role, apart from the label and the stream.
     fn with(&self, role: Role) -> impl Iterator<Item = usize> {
-        (0..self.columns.len()).filter(move |&at| self.columns[at].role == role && self.label != Some(at))
+        (0..self.columns.len()).filter(move |&at| self.columns[at].role == role && !self.is_reserved(at))
+    }
+
+    fn is_reserved(&self, at: usize) -> bool {
+        [self.label, self.stream].contains(&Some(at))
     }
 
     fn note(&self, notes: &mut Vec<String>, positions: impl Iterator<Item = usize>, what: &str) {
@@ -97,36 +105,28 @@ impl Plan {
         Ok(sensors)
     }
 
-    /// Refuses the time or the label as a sensor: most often the user did not count the time as column 1.
+    /// Refuses the time, the label or the stream as a sensor: most often the user did not count the time as column 1.
     fn check_sensors(&self, choice: &Columns) -> Result<(), Problem> {
         for &at in &self.sensors {
             let column = &self.columns[at];
             // A model's sensor stays one, however it behaves in this file.
             let elapsed = column.role == Role::Elapsed && !matches!(choice, Columns::Named(_));
-            if elapsed || column.role == Role::Stamp || self.label == Some(at) {
+            if elapsed || column.role == Role::Stamp || self.is_reserved(at) {
                 return Err(Problem::NotASensor { position: at + 1, name: column.name.clone() });
             }
         }
         Ok(())
     }
-
-    fn time_columns(&self) -> Vec<usize> {
-        let example = |at: usize| self.columns[at].example.as_str();
-        let date = self.with(Role::Stamp).find(|&at| !has_clock(example(at)));
-        let clock = self.with(Role::Stamp).find(|&at| has_clock(example(at)));
-        let starts_with_clock = |at| example(at).find(':').is_some_and(|colon| colon <= 2);
-        match (date, clock) {
-            (Some(date), Some(clock)) if starts_with_clock(clock) => vec![date, clock],
-            _ => Vec::from_iter(
-                clock.or(date).or_else(|| self.with(Role::Elapsed).find(|at| !self.sensors.contains(at))),
-            ),
-        }
-    }
 }
 
 /// The columns of a list such as `1-22,42-52,Flow`.
-fn listed(text: &str, all: &[String]) -> Result<Vec<usize>, Problem> {
-    let by_name = |name: &str| names::find(all, &[name.trim().to_owned()]);
+fn listed(text: &str, all: &[String], variables: &[(String, Range<usize>)]) -> Result<Vec<usize>, Problem> {
+    let by_name = |name: &str| {
+        names::find(all, &[name.trim().to_owned()]).or_else(|problem| {
+            let variable = variables.iter().find(|(variable, _)| names::key(variable) == names::key(name));
+            variable.map(|(_, columns)| columns.clone().collect()).ok_or(problem)
+        })
+    };
     if text.contains(',')
         && let Ok(one) = by_name(text)
     {

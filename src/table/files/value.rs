@@ -6,6 +6,7 @@ use super::Decimal;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Empty,
+    /// A number, or a word for on or off.
     Number,
     Time,
     Text,
@@ -15,7 +16,7 @@ impl Kind {
     pub fn of(cell: &str) -> Kind {
         if cell.is_empty() {
             Kind::Empty
-        } else if number(cell, Decimal::Point).is_some() {
+        } else if number(cell, Decimal::Point).is_some() || switch(cell).is_some() {
             Kind::Number
         } else if is_time(cell) {
             Kind::Time
@@ -125,7 +126,26 @@ fn is_time(cell: &str) -> bool {
 pub fn label(cell: &str) -> Option<bool> {
     match number(cell, Decimal::Point) {
         Some(value) => (value == 0.0 || value == 1.0).then_some(value == 1.0),
-        None if cell.eq_ignore_ascii_case("true") => Some(true),
-        None => cell.eq_ignore_ascii_case("false").then_some(false),
+        None => switch(cell),
+    }
+}
+
+/// A word for on or off.
+pub fn switch(cell: &str) -> Option<bool> {
+    let words = [("true", true), ("false", false), ("on", true), ("off", false)];
+    words.into_iter().find(|(word, _)| cell.eq_ignore_ascii_case(word)).map(|(_, on)| on)
+}
+
+/// Whether the quality of an entry in a long table says not to trust its value.
+///
+/// Of numbers, only the OPC codes for bad and uncertain do: historians disagree on whether 0 is good or bad.
+pub fn is_bad_quality(cell: &str) -> bool {
+    const GOOD: [&str; 7] = ["good", "ok", "gut", "valid", "normal", "true", "online"];
+    match cell.parse::<f64>() {
+        Ok(code) => (4.0..=95.0).contains(&code) || code >= f64::from(1 << 30),
+        Err(_) => {
+            let starts = |word: &&str| cell.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+            !cell.is_empty() && !cell.eq_ignore_ascii_case("g") && !GOOD.iter().any(starts)
+        }
     }
 }

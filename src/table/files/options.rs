@@ -11,10 +11,22 @@ pub struct ReadOptions {
     pub columns: Columns,
     /// The data rows to read.
     pub rows: Option<RowRange>,
+    /// The earliest time to read, as in `2026-10-24` or `2026-10-24T12:00`.
+    pub from: Option<String>,
+    /// The time from which rows are no longer read.
+    pub until: Option<String>,
+    /// The name of a column that names the asset of each row. It is never a sensor.
+    pub stream: Option<String>,
     /// The name of a column of 0, 1, true or false that marks faulty rows. It is never a sensor.
     pub label: Option<String>,
     /// The decimal mark, for a file whose own numbers do not show what `1,234` means.
     pub decimal: Option<Decimal>,
+    /// Keep one in this many of the chosen rows, after a low-pass filter that takes 56 times as many to fill.
+    pub decimate: Option<usize>,
+    /// Whether the file has a row for each sensor and a column for each time.
+    pub transpose: bool,
+    /// The sheet of a workbook, in place of the first that holds a table.
+    pub sheet: Option<String>,
 }
 
 /// A choice of columns.
@@ -23,7 +35,8 @@ pub enum Columns {
     /// Every column but times, row numbers, labels and text.
     #[default]
     Sensors,
-    /// A list as a user types it: positions in the file from 1, ranges and names, such as `1-22,42-52,Flow`.
+    /// A list as a user types it: positions in the file from 1, ranges, names and the variables of a NumPy or
+    /// MATLAB file, such as `1-22,42-52,Flow`.
     Listed(String),
     /// These names, in this order and under this spelling: a model's sensors.
     Named(Vec<String>),

@@ -2,11 +2,10 @@
 
 use super::lines::{Line, Lines};
 use super::page::{Page, Wanted};
-use super::{Columns, MAX_LINE_BYTES};
+use crate::table::files::source::SAMPLE_ROWS;
+use crate::table::files::{MAX_LINE_BYTES, ReadOptions};
 use crate::table::names::quote;
 use crate::table::{Problem, TableError};
-
-const SAMPLE_LINES: usize = 1000;
 
 /// A live stream is examined anew after each line, so it is given fewer lines to show a table in.
 const LIVE_SAMPLE_LINES: usize = 50;
@@ -25,11 +24,11 @@ pub struct Layout {
 
 impl Layout {
     /// Reads a sample, and leaves `lines` at the first data row. Of a live stream it takes nothing after that row.
-    pub fn read(lines: &mut Lines, columns: &Columns) -> Result<Layout, TableError> {
-        let wanted = Wanted::new(columns);
+    pub fn read(lines: &mut Lines, separator: Option<u8>, options: &ReadOptions) -> Result<Layout, TableError> {
+        let wanted = Wanted::new(separator, options);
         let (mut sample, mut bytes, mut line) = (Vec::new(), 0, Line::default());
         let mut empty_rows = Vec::new();
-        let limit = if lines.live { LIVE_SAMPLE_LINES } else { SAMPLE_LINES };
+        let limit = if lines.live { LIVE_SAMPLE_LINES } else { SAMPLE_ROWS };
         while sample.len() < limit && bytes < 2 * MAX_LINE_BYTES && lines.read(&mut line)? {
             if sample.len() < 5 && line.text.contains('\0') && !lines.live {
                 return Err(Problem::NotText.into());

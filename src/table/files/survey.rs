@@ -1,19 +1,13 @@
 //! What each column holds, judged by its name and its first rows.
 
-use std::collections::HashSet;
-
 use super::Decimal;
-use super::layout::Layout;
-use super::value::{Kind, number, shown_mark};
+use super::value::{Kind, has_clock, number, shown_mark, switch};
 
 const TIME_NAMES: &str = "time timestamp datetime date epoch unixtime unixtimestamp zeit zeitstempel uhrzeit datum";
 const CALENDAR_NAMES: &str = "year month day hour minute";
 const INDEX_NAMES: &str = "index idx row rownumber id no nr n sample step unnamed0";
 const LABEL_NAMES: &str =
-    "anomaly anomalous changepoint label labels fault faulty faultnumber failure class target attack outlier";
-const TAG_NAMES: &str = "tag tagname tagid name sensor sensorname sensorid variable point pointname metric signal \
-                         channel parameter field item";
-const VALUE_NAMES: &str = "value val reading measurement wert";
+    "anomaly anomalous changepoint label labels fault faulty faultnumber failure class target attack outlier sag swell";
 
 /// From 2001 on, Unix time in any unit is above this.
 const EPOCH: f64 = 1e9;
@@ -38,38 +32,58 @@ pub enum Role {
 }
 
 /// What the sample shows of one column.
+#[derive(Clone)]
 pub struct Column {
     /// The name in the header, or else the position.
     pub name: String,
     pub role: Role,
     /// The decimal mark, unless no number in the sample shows one.
     pub mark: Option<Decimal>,
+    /// Whether it has shown no number but 0 and 1, so that `Off` is a value and not the status of a lost sensor.
+    pub on_off: bool,
     /// The first cell that is not empty.
     pub example: String,
 }
 
 /// Every column of the table. A decimal `mark` from the user overrides the sample's.
-pub fn columns(layout: &Layout, mark: Option<Decimal>) -> Vec<Column> {
-    let cells = |position: usize| layout.sample.iter().map(move |row| row[position].as_str());
+pub fn columns(header: &[String], has_header: bool, sample: &[Vec<String>], mark: Option<Decimal>) -> Vec<Column> {
+    let cells = |position: usize| sample.iter().map(move |row| row[position].as_str());
     // Commas count up and points down. A column's own numbers come first, as a pasted column may differ from the rest.
     let vote = |cell| shown_mark(cell).map_or(0, |mark| if mark == Decimal::Comma { 1 } else { -1 });
-    let votes: Vec<i64> = (0..layout.header.len()).map(|position| cells(position).map(vote).sum()).collect();
+    let votes: Vec<i64> = (0..header.len()).map(|position| cells(position).map(vote).sum()).collect();
     let winner = |votes: i64| (votes != 0).then_some(if votes > 0 { Decimal::Comma } else { Decimal::Point });
     let usual = winner(votes.iter().sum());
     let column = |(position, name): (usize, &String)| {
         let mark = mark.or(winner(votes[position])).or(usual);
-        let numbers: Vec<f64> =
+        let mut numbers: Vec<f64> =
             cells(position).filter_map(|cell| number(cell, mark.unwrap_or(Decimal::Point))).collect();
+        let on_off = numbers.iter().all(|&number| number == 0.0 || number == 1.0);
+        // Among `Auto` and `Manual`, an `Off` is only more text.
+        let switches: Vec<f64> = cells(position).filter_map(switch).map(f64::from).collect();
+        if numbers.is_empty() && 2 * switches.len() > cells(position).filter(|cell| !cell.is_empty()).count() {
+            numbers = switches;
+        }
         let stamps = cells(position).filter(|cell| Kind::of(cell) == Kind::Time).count();
         let role = if stamps > numbers.len() || (numbers.is_empty() && is_time_name(name)) {
             Role::Stamp
+        } else if name == "y"
+            && !numbers.is_empty()
+            && (on_off || (position > 0 && header[0].is_empty() && !has_header))
+        {
+            Role::Label // beside a matrix X, by the custom of machine learning
         } else {
-            role(name, &numbers, position == 0, layout.header_line.is_some())
+            role(name, &numbers, position == 0, has_header)
         };
         let name = if name.is_empty() { (position + 1).to_string() } else { name.clone() };
-        Column { name, role, mark, example: cells(position).find(|cell| !cell.is_empty()).unwrap_or("").to_owned() }
+        Column {
+            name,
+            role,
+            mark,
+            on_off,
+            example: cells(position).find(|cell| !cell.is_empty()).unwrap_or("").to_owned(),
+        }
     };
-    layout.header.iter().enumerate().map(column).collect()
+    header.iter().enumerate().map(column).collect()
 }
 
 fn role(name: &str, numbers: &[f64], first: bool, has_header: bool) -> Role {
@@ -82,7 +96,7 @@ fn role(name: &str, numbers: &[f64], first: bool, has_header: bool) -> Role {
     let steps = || numbers.windows(2).map(|pair| pair[1] - pair[0]);
     let step = steps().next().unwrap_or(0.0);
     let even = numbers.len() >= COUNTER_ROWS && steps().all(|other| (other - step).abs() < 1e-6 * step);
-    let index = first && has_header && name.is_empty();
+    let index = (first && has_header && name.is_empty()) || name.starts_with("__index_level_");
 
     // A `Cycle time` is a sensor unless it only rises, and a capital `T` is a temperature even then.
     let like_time = has_word(TIME_NAMES)
@@ -100,32 +114,21 @@ fn role(name: &str, numbers: &[f64], first: bool, has_header: bool) -> Role {
     }
 }
 
-/// The column of tags, if the table has a row for each tag and time.
-pub fn tag_column(layout: &Layout, columns: &[Column]) -> Option<usize> {
-    let named = |names: &str| columns.iter().position(|column| is_named(&column.name, names));
-    let with = |role: Role| (0..columns.len()).filter(move |&position| columns[position].role == role);
-    let differing = |positions: &[usize]| {
-        let rows = layout.sample.iter().map(|row| positions.iter().map(|&at| &row[at]).collect::<Vec<_>>());
-        rows.collect::<HashSet<_>>().len()
-    };
-    if let (Some(tag), Some(_)) = (named(TAG_NAMES), named(VALUE_NAMES))
-        && with(Role::Sensor).count() <= 3 // the value, and perhaps a tag's number and a quality code
-        && layout.sample.iter().all(|row| !row[tag].contains('.') || Kind::of(&row[tag]) == Kind::Text)
-    {
-        return Some(tag);
+/// Which of `candidates` give a row's time: none, one, or a date and a time of day.
+pub fn time_columns(columns: &[Column], candidates: impl Iterator<Item = usize> + Clone) -> Vec<usize> {
+    let with = |role: Role| candidates.clone().filter(move |&at| columns[at].role == role);
+    let example = |at: usize| columns[at].example.as_str();
+    let starts_with_clock = |at| example(at).find(':').is_some_and(|colon| colon <= 2);
+    // Formats with types give a date the time of midnight.
+    let is_date = |at| !has_clock(example(at)) || (!starts_with_clock(at) && example(at).ends_with("00:00:00"));
+    let date = with(Role::Stamp).find(|&at| is_date(at));
+    match (date, with(Role::Stamp).find(|&at| starts_with_clock(at))) {
+        (Some(date), Some(clock)) if date != clock => vec![date, clock],
+        _ => {
+            let clock = with(Role::Stamp).find(|&at| has_clock(example(at)));
+            Vec::from_iter(clock.or(date).or_else(|| with(Role::Elapsed).next()))
+        }
     }
-    // Under other names it shows as one column of numbers whose times repeat for different texts.
-    let mut key: Vec<usize> = with(Role::Stamp).chain(with(Role::Elapsed)).collect();
-    if key.is_empty() || with(Role::Sensor).count() != 1 {
-        return None;
-    }
-    let times = differing(&key);
-    with(Role::Text).find(|&tag| {
-        key.push(tag);
-        let pairs = differing(&key);
-        key.pop();
-        2 * pairs >= 3 * times && pairs > times
-    })
 }
 
 /// Whether a header cell can only mean the time of the row.

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::cells::{SPACES, Splitter};
 use super::lines::Line;
-use super::value::Kind;
+use crate::table::files::Decimal;
+use crate::table::files::value::{self, Kind};
 use crate::table::names::key;
 
 /// Earlier ones win a tie: a comma or a space is more often something else.
@@ -49,4 +50,16 @@ pub fn find(sample: &[Line], wanted: &HashSet<String>) -> u8 {
         (if names > 1 { names } else { 0 }, digits, if digits == 0 { splits } else { 0 })
     };
     SEPARATORS.into_iter().rev().max_by_key(|&separator| score(separator)).unwrap_or(b',')
+}
+
+/// Whether lines that commas split in two are one column with decimal commas: the user says so, or it has one name.
+pub fn is_one_column(sample: &[Line], mark: Option<Decimal>) -> bool {
+    let [first, rest @ ..] = sample else { return false };
+    let is_number = |line: &Line| value::number(line.text.trim(), Decimal::Comma).is_some();
+    let is_cell = |line: &Line| !line.text.contains(',') || (is_number(line) && !line.text.contains('.'));
+    let named = !first.text.contains(',') && Kind::of(first.text.trim()) == Kind::Text;
+    match mark {
+        Some(mark) => mark == Decimal::Comma && is_cell(first) && rest.iter().all(is_cell),
+        None => named && rest.iter().all(is_cell),
+    }
 }

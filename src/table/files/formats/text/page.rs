@@ -4,28 +4,32 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::cells::{SPACES, Splitter};
 use super::lines::Line;
-use super::survey::is_time_name;
-use super::value::{Kind, has_clock};
-use super::{Columns, MAX_COLUMNS, separator};
+use super::separator;
+use crate::table::files::survey::is_time_name;
+use crate::table::files::value::{Kind, has_clock};
+use crate::table::files::{Columns, Decimal, MAX_COLUMNS, ReadOptions, long};
 use crate::table::names::key;
 use crate::table::{Problem, TableError};
 
-/// What a model's sensors tell about the table.
+/// What the caller, and above all a model's sensors, tell about the table.
 #[derive(Default)]
 pub struct Wanted {
     /// Names to look for in the header.
     names: HashSet<String>,
     /// The highest position, where the sensors go by number.
     position: Option<usize>,
+    separator: Option<u8>,
+    mark: Option<Decimal>,
 }
 
 impl Wanted {
-    pub fn new(columns: &Columns) -> Wanted {
-        let Columns::Named(names) = columns else { return Wanted::default() };
+    pub fn new(separator: Option<u8>, options: &ReadOptions) -> Wanted {
+        let base = Wanted { separator, mark: options.decimal, ..Wanted::default() };
+        let Columns::Named(names) = &options.columns else { return base };
         let positions = names.iter().map(|name| name.parse().ok().filter(|&position: &usize| position > 0));
         match positions.collect::<Option<Vec<_>>>() {
-            Some(positions) => Wanted { position: positions.into_iter().max(), ..Wanted::default() },
-            None => Wanted { names: names.iter().map(|name| key(name)).collect(), position: None },
+            Some(positions) => Wanted { position: positions.into_iter().max(), ..base },
+            None => Wanted { names: names.iter().map(|name| key(name)).collect(), ..base },
         }
     }
 }
@@ -93,7 +97,10 @@ pub struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub fn new(sample: &[Line], wanted: &'a Wanted) -> Result<Page<'a>, TableError> {
-        let separator = separator::find(sample, &wanted.names);
+        let separator = wanted.separator.unwrap_or_else(|| match separator::find(sample, &wanted.names) {
+            b',' if separator::is_one_column(sample, wanted.mark) => b';',
+            found => found,
+        });
         let (mut splitter, mut rows) = (Splitter::new(separator), Vec::new());
         for line in sample {
             let cells = splitter.split(line.comment().unwrap_or(&line.text));
@@ -120,6 +127,7 @@ impl<'a> Page<'a> {
         match self.find() {
             (_, start) if start == self.rows.len() => false,
             _ if self.named_header().is_some() => true,
+            (Some(header), _) if long::is_header(&self.rows[header].cells) => true,
             (Some(_), _) if self.wanted.names.is_empty() => last.values() > 0 || last.cells.len() > 1,
             _ => 2 * last.values() > last.filled() || (wide_enough && (last.values() > 0 || last.distinct() == 1)),
         }

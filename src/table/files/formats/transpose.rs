@@ -1,0 +1,77 @@
+//! Tables that are held in memory as text, where rows and columns can change places.
+
+use std::collections::HashSet;
+use std::io::Cursor;
+use std::rc::Rc;
+
+use super::check_loaded;
+use super::text::{self, Line, Lines, Splitter};
+use crate::table::files::source::Opener;
+use crate::table::files::{MAX_COLUMNS, ReadOptions};
+use crate::table::{Problem, TableError};
+
+/// Delimited text under construction.
+pub struct Draft {
+    text: Vec<u8>,
+    separator: u8,
+}
+
+impl Draft {
+    pub fn new(separator: u8) -> Draft {
+        Draft { text: "\u{feff}".into(), separator }
+    }
+
+    /// Appends a line.
+    pub fn push<'a>(&mut self, cells: impl Iterator<Item = &'a str>) -> Result<(), Problem> {
+        for (at, cell) in cells.enumerate() {
+            self.text.extend((at > 0).then_some(self.separator));
+            if cell.contains([self.separator.into(), '"', '\n', '\r']) {
+                self.text.extend(format!("\"{}\"", cell.replace('"', "\"\"").replace(['\n', '\r'], " ")).bytes());
+            } else {
+                self.text.extend(cell.bytes());
+            }
+        }
+        self.text.push(b'\n');
+        check_loaded(self.text.len() as u64)
+    }
+
+    pub fn lines(self) -> impl Fn() -> std::io::Result<Lines> {
+        let text: Rc<[u8]> = self.text.into();
+        move || Lines::new(Box::new(Cursor::new(text.clone())), false)
+    }
+
+    pub fn opener(self, options: &ReadOptions) -> Opener<'_> {
+        let (separator, lines) = (self.separator, self.lines());
+        Box::new(move || text::open(lines()?, Some(separator), options))
+    }
+}
+
+/// Reads text that has a line for each sensor.
+pub fn load(mut lines: Lines, options: &ReadOptions) -> Result<Opener<'_>, TableError> {
+    lines.max_bytes = crate::table::files::MAX_LOADED_BYTES;
+    let (mut sensors, mut line, mut bytes) = (Vec::new(), Line::default(), 0);
+    while lines.read(&mut line)? {
+        bytes += line.text.len() as u64;
+        check_loaded(bytes)?;
+        if !line.is_blank() && line.comment().is_none() {
+            if sensors.len() == MAX_COLUMNS {
+                return Err(Problem::TooManyColumns(MAX_COLUMNS).at(line.number));
+            }
+            sensors.push(std::mem::take(&mut line));
+        }
+    }
+    let separator = text::find_separator(&sensors, &HashSet::new());
+    let mut splitter = Splitter::new(separator);
+    let columns: Vec<Vec<String>> =
+        sensors.iter().map(|line| splitter.split(&line.text).iter().map(str::to_owned).collect()).collect();
+    let rows = columns.iter().map(Vec::len).max().unwrap_or(0);
+    if let Some(short) = columns.iter().position(|column| column.len() < rows) {
+        return Err(Problem::Ragged { found: columns[short].len(), expected: rows }.at(sensors[short].number));
+    }
+    // Spaces could not keep an empty cell's place.
+    let mut draft = Draft::new(if separator == b' ' { b'\t' } else { separator });
+    for row in 0..rows {
+        draft.push(columns.iter().map(|column| column[row].as_str()))?;
+    }
+    Ok(draft.opener(options))
+}

@@ -1,0 +1,111 @@
+//! One row of any format, before its columns are chosen.
+
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
+
+use super::Decimal;
+use super::value;
+use crate::table::Problem;
+use crate::table::error::Place;
+
+/// A number from a format that has types, or else text, which may spell one.
+#[derive(Clone, Copy)]
+pub enum Cell<'a> {
+    Number(f64),
+    Text(&'a str),
+}
+
+impl<'a> Cell<'a> {
+    pub const EMPTY: Cell<'static> = Cell::Text("");
+
+    /// The cell as a text file would have it.
+    pub fn text(self) -> Cow<'a, str> {
+        match self {
+            Cell::Number(number) if number.is_finite() => number.to_string().into(),
+            Cell::Number(_) => "".into(),
+            Cell::Text(text) => text.into(),
+        }
+    }
+
+    /// The finite number that the cell holds.
+    pub fn number(self, mark: Decimal) -> Option<f64> {
+        match self {
+            Cell::Number(number) => number.is_finite().then_some(number),
+            Cell::Text(text) => value::number(text, mark),
+        }
+    }
+}
+
+enum Slot {
+    Number(f64),
+    Text(usize, usize),
+}
+
+/// A list of cells, in memory that is used again for the next.
+#[derive(Default)]
+pub struct Record {
+    slots: Vec<Slot>,
+    text: String,
+    pub place: Place,
+    /// Why the cells are not a row of the table.
+    pub flaw: Option<Problem>,
+}
+
+impl Record {
+    /// Empties the record for the row at `place`.
+    pub fn start(&mut self, place: Place) {
+        self.slots.clear();
+        self.text.clear();
+        (self.place, self.flaw) = (place, None);
+    }
+
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn push(&mut self, cell: Cell) {
+        self.slots.push(match cell {
+            Cell::Number(number) => Slot::Number(number),
+            Cell::Text(text) => {
+                self.text.push_str(text);
+                Slot::Text(self.text.len() - text.len(), self.text.len())
+            }
+        });
+    }
+
+    pub fn push_written(&mut self, value: impl Display) {
+        let start = self.text.len();
+        _ = write!(self.text, "{value}");
+        self.slots.push(Slot::Text(start, self.text.len()));
+    }
+
+    /// Keeps as text an integer that `f64` would round, such as a time in nanoseconds.
+    pub fn push_integer(&mut self, value: i128) {
+        if value.abs() < 1 << f64::MANTISSA_DIGITS {
+            self.push(Cell::Number(value as f64));
+        } else {
+            self.push_written(value);
+        }
+    }
+
+    pub fn push_bool(&mut self, value: bool) {
+        self.push(Cell::Text(if value { "true" } else { "false" }));
+    }
+
+    /// One cell; empty beyond the end.
+    pub fn get(&self, index: usize) -> Cell<'_> {
+        match self.slots.get(index) {
+            Some(&Slot::Number(number)) => Cell::Number(number),
+            Some(&Slot::Text(start, end)) => Cell::Text(&self.text[start..end]),
+            None => Cell::EMPTY,
+        }
+    }
+
+    /// The text of the cells at `positions` with spaces between, which joins a date to its time of day.
+    pub fn joined(&self, positions: &[usize]) -> Cow<'_, str> {
+        match positions {
+            [one] => self.get(*one).text(),
+            _ => positions.iter().map(|&at| self.get(at).text()).collect::<Vec<_>>().join(" ").trim().to_owned().into(),
+        }
+    }
+}
