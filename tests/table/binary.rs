@@ -23,6 +23,8 @@ fn a_workbook_may_have_titles_units_and_totals() {
     assert_noted(&table, r#"line 6: "Bad""#);
     let sheet = |name: &str| ReadOptions { sheet: Some(name.to_owned()), ..transposed() };
     assert_table(&open("pump.xlsx", &sheet("across")), &["a", "b"], &MATRIX);
+    let apart = open("pump.xlsx", &ReadOptions { transpose: false, ..sheet("Apart") });
+    assert_eq!(apart.times().unwrap()[1], "2026-10-24 12:03:00");
     assert!(refusal("pump.xlsx", &sheet("Fan")).contains(r#"the sheets are "Cover", "Pump""#));
 }
 
@@ -75,10 +77,10 @@ fn numpy_has_many_types() {
 #[test]
 fn matlab_variables_can_be_chosen() {
     let table = open("record.mat", &ReadOptions::default());
-    assert_table(&table, &["DE_time", "FE_time"], &[1.5, -1.0, 2.5, 2.0, 3.5, 3.0]);
+    assert_table(&table, &["DE_time", "FE_time"], &[1.5, 1.0, 2.5, -2.0, 0.5, 3.0]);
     assert_noted(&table, "X097RPM");
     for options in [listed("x097_de_time"), listed("DE_time"), named(&["X097_DE_time"]), named(&["DE_time"])] {
-        assert_eq!(open("record.mat", &options).values(), [1.5, 2.5, 3.5]);
+        assert_eq!(open("record.mat", &options).values(), [1.5, 2.5, 0.5]);
     }
     assert_table(&open("compressed.mat", &listed("short")), &["short"], &[1.5, 2.5]);
     assert!(refusal("record.mat", &listed("X097RPM")).contains("no column is called"));

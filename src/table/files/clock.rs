@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
+use jiff::tz::Offset;
 
 use super::record::{Cell, Record};
 use super::source::Opened;
@@ -100,13 +101,22 @@ pub fn shown_order(cell: &str) -> Option<Order> {
     }
 }
 
-/// Appends a time since 1970 in ISO form, or an empty cell if it is beyond the calendar.
-pub fn push_time(record: &mut Record, since_1970: i128, utc: bool) {
+/// How a count of nanoseconds since 1970 is to be written.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Utc,
+    Local,
+    Date,
+}
+
+/// Appends a time in ISO form, or an empty cell if it is beyond the calendar.
+pub fn push_time(record: &mut Record, since_1970: i128, form: Form) {
     let range = Timestamp::MIN.as_nanosecond()..=Timestamp::MAX.as_nanosecond();
-    match range.contains(&since_1970).then(|| Timestamp::from_nanosecond(since_1970).ok()).flatten() {
-        Some(time) if utc => record.push_written(time),
-        Some(time) => record.push_written(jiff::tz::Offset::UTC.to_datetime(time)),
-        None => record.push(Cell::EMPTY),
+    match (range.contains(&since_1970).then(|| Timestamp::from_nanosecond(since_1970).ok()).flatten(), form) {
+        (Some(time), Form::Utc) => record.push_written(time),
+        (Some(time), Form::Local) => record.push_written(Offset::UTC.to_datetime(time)),
+        (Some(time), Form::Date) => record.push_written(Offset::UTC.to_datetime(time).date()),
+        (None, _) => record.push(Cell::EMPTY),
     }
 }
 

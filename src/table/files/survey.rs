@@ -119,15 +119,11 @@ pub fn time_columns(columns: &[Column], candidates: impl Iterator<Item = usize> 
     let with = |role: Role| candidates.clone().filter(move |&at| columns[at].role == role);
     let example = |at: usize| columns[at].example.as_str();
     let starts_with_clock = |at| example(at).find(':').is_some_and(|colon| colon <= 2);
-    // Formats with types give a date the time of midnight.
-    let is_date = |at| !has_clock(example(at)) || (!starts_with_clock(at) && example(at).ends_with("00:00:00"));
-    let date = with(Role::Stamp).find(|&at| is_date(at));
-    match (date, with(Role::Stamp).find(|&at| starts_with_clock(at))) {
-        (Some(date), Some(clock)) if date != clock => vec![date, clock],
-        _ => {
-            let clock = with(Role::Stamp).find(|&at| has_clock(example(at)));
-            Vec::from_iter(clock.or(date).or_else(|| with(Role::Elapsed).next()))
-        }
+    let date = with(Role::Stamp).find(|&at| !has_clock(example(at)));
+    let clock = with(Role::Stamp).find(|&at| has_clock(example(at)));
+    match (date, clock) {
+        (Some(date), Some(clock)) if starts_with_clock(clock) => vec![date, clock],
+        _ => Vec::from_iter(clock.or(date).or_else(|| with(Role::Elapsed).next())),
     }
 }
 

@@ -34,6 +34,10 @@ def workbook() -> None:
         ["Total", 2.47, 5410],
     ):
         sheet.append([None, *row])
+    sheet = book.create_sheet("Apart")
+    sheet.append(["day", "clock", "a"])
+    for time in TIMES:
+        sheet.append([time.date(), time.time(), 1.5])
     sheet = book.create_sheet("Across")
     sheet.append(["a", 1, 3, 5])
     sheet.append(["b", 20, 40, 60])
@@ -87,7 +91,7 @@ def arrays() -> None:
     vectors = {code.strip("<>"): np.array([1, 100, 7 if "u" in code else -7], code) for code in codes}
     others = {"on": np.array([True, False, True]), "at": np.array(TIMES, "M8[s]"), "z": np.ones(3, complex)}
     np.savez_compressed(HERE / "types.npz", allow_pickle=False, **vectors, **others)
-    record = {"X097_DE_time": [[1.5], [2.5], [3.5]], "X097_FE_time": np.int16([-1, 2, 3]), "X097RPM": 1796}
+    record = {"X097_DE_time": [[1.5], [2.5], [0.5]], "X097_FE_time": np.array([1, -2, 3], "i2"), "X097RPM": 1796}
     savemat(HERE / "record.mat", record)
     mixed = {"data": MATRIX.astype("f4"), "short": [1.5, 2.5], "title": "pump", "info": {"rate": 12.0}}
     savemat(HERE / "compressed.mat", mixed, do_compression=True)

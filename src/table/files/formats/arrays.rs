@@ -47,7 +47,7 @@ impl Element {
             (Kind::Float, 4) => record.push(Cell::Number(f32::from_bits(bits as u32).into())),
             (Kind::Float, _) => record.push(Cell::Number(f64::from_bits(bits))),
             (Kind::Time(_), _) if signed == i64::MIN.into() => record.push(Cell::EMPTY),
-            (Kind::Time(step), _) => clock::push_time(record, signed * step, false),
+            (Kind::Time(step), _) => clock::push_time(record, signed * step, clock::Form::Local),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Excel workbooks.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
@@ -17,6 +18,8 @@ const FORMAT: &str = "xlsx";
 
 /// The rows of a sheet in Excel.
 const MAX_ROWS: usize = 1 << 20;
+
+const MIDNIGHT: &str = " 00:00:00";
 
 type Workbook = Xlsx<BufReader<File>>;
 
@@ -81,13 +84,19 @@ fn rows(workbook: &mut Workbook, sheet: &str) -> Result<Vec<Vec<(usize, String)>
 
 /// The sheet as text whose lines have the numbers of its rows, without the columns that are empty throughout.
 fn write(rows: &[Vec<(usize, String)>]) -> Result<Draft, Problem> {
-    let used: std::collections::BTreeSet<usize> = rows.iter().flatten().map(|&(column, _)| column).collect();
+    let used: BTreeSet<usize> = rows.iter().flatten().map(|&(column, _)| column).collect();
     let used = Vec::from_iter(used);
     check_loaded(rows.iter().filter(|row| !row.is_empty()).count() as u64 * used.len() as u64)?;
+    // Excel keeps a date as its midnight.
+    let has_hour = |text: &str| value::has_clock(text) && !text.ends_with(MIDNIGHT);
+    let timed: BTreeSet<usize> = rows.iter().flatten().filter(|cell| has_hour(&cell.1)).map(|cell| cell.0).collect();
     let mut draft = Draft::new(b',');
     for row in rows {
         let mut cells = vec![""; if row.is_empty() { 0 } else { used.len() }];
-        row.iter().for_each(|(column, text)| cells[used.partition_point(|other| other < column)] = text);
+        for (column, text) in row {
+            let text = if timed.contains(column) { text } else { text.trim_end_matches(MIDNIGHT) };
+            cells[used.partition_point(|other| other < column)] = text;
+        }
         draft.push(cells.into_iter())?;
     }
     Ok(draft)

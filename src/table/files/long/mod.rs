@@ -11,7 +11,7 @@ pub use shape::is_header;
 
 use super::source::{Opened, Opener};
 use super::{Columns, ReadOptions};
-use crate::table::names::quote;
+use crate::table::names::{list, quote};
 use crate::table::{Problem, TableError};
 
 /// The wide form of a table, and of the way to open it `again`. A table that is wide already is left as it is.
@@ -30,6 +30,7 @@ pub fn widen<'a>(
     }
     let mut notes = std::mem::take(&mut opened.head.notes);
     notes.push(format!("read as a long table, with a sensor for each tag in column {}", quote(&shape.tag_name)));
+    notes.extend((!shape.unused.is_empty()).then(|| format!("left out of the long table: {}", list(&shape.unused))));
     let pivot = move |opened: Opened| {
         let (mut pivot, mut notes) = (Pivot::new(opened.source, shape.clone(), live), Vec::new());
         pivot.prepare(&mut notes)?;

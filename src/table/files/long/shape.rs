@@ -30,6 +30,8 @@ pub struct Shape {
     pub quality: Option<usize>,
     tag: usize,
     pub tag_name: String,
+    /// The names of the columns that are none of these.
+    pub unused: Vec<String>,
     /// The names of the wide table's columns before the tags: the time, and perhaps the stream.
     pub keys: Vec<String>,
     /// In the order in which they first occur.
@@ -79,7 +81,9 @@ impl Shape {
             return Err(Problem::LongTable(all[tag].clone()));
         }
         names::find(&all, options.stream.as_slice())?;
+        let is_used = |at: &usize| time.contains(at) || [Some(tag), Some(value), quality].contains(&Some(*at));
         Ok(Some(Shape {
+            unused: others().filter(|at| !is_used(at)).map(|at| all[at].clone()).collect(),
             keys: ["time".to_owned()].into_iter().chain(stream.map(|at| all[at].clone())).collect(),
             time,
             stream,

@@ -8,7 +8,7 @@ use parquet::errors::Result;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
 use crate::table::error::Place;
-use crate::table::files::clock::{self, DAY};
+use crate::table::files::clock::{self, DAY, Form};
 use crate::table::files::record::{Cell, Record};
 
 /// What the stored integers or bytes stand for.
@@ -19,11 +19,10 @@ enum Meaning {
     Half,
     /// With this many digits after the point.
     Decimal(i32),
-    Date,
     /// Steps of this many nanoseconds since midnight.
     Clock(i128),
-    /// Steps of this many nanoseconds since 1970, and whether in UTC.
-    Time(i128, bool),
+    /// Steps of this many nanoseconds since 1970.
+    Time(i128, Form),
 }
 
 pub struct Column {
@@ -53,7 +52,7 @@ impl Column {
                 batch.read(reader, |cells, &value| meaning.push_integer(cells, value.into(), value.cast_unsigned()))
             }
             ColumnReader::Int96ColumnReader(reader) => {
-                batch.read(reader, |cells, value| clock::push_time(cells, value.to_nanos().into(), false))
+                batch.read(reader, |cells, value| clock::push_time(cells, value.to_nanos().into(), Form::Local))
             }
             ColumnReader::FloatColumnReader(reader) => {
                 batch.read(reader, |cells, &value| cells.push(Cell::Number(value.into())))
@@ -102,14 +101,16 @@ impl Meaning {
             TimeUnit::NANOS => 1,
         };
         match (column.logical_type_ref(), column.converted_type()) {
-            (Some(LogicalType::Timestamp(time)), _) => Meaning::Time(step(&time.unit), time.is_adjusted_to_u_t_c),
+            (Some(LogicalType::Timestamp(time)), _) => {
+                Meaning::Time(step(&time.unit), if time.is_adjusted_to_u_t_c { Form::Utc } else { Form::Local })
+            }
             (Some(LogicalType::Time(time)), _) => Meaning::Clock(step(&time.unit)),
             (Some(LogicalType::Float16), _) => Meaning::Half,
-            (_, Old::TIMESTAMP_MILLIS) => Meaning::Time(1_000_000, true),
-            (_, Old::TIMESTAMP_MICROS) => Meaning::Time(1000, true),
+            (_, Old::TIMESTAMP_MILLIS) => Meaning::Time(1_000_000, Form::Utc),
+            (_, Old::TIMESTAMP_MICROS) => Meaning::Time(1000, Form::Utc),
             (_, Old::TIME_MILLIS) => Meaning::Clock(1_000_000),
             (_, Old::TIME_MICROS) => Meaning::Clock(1000),
-            (_, Old::DATE) => Meaning::Date,
+            (_, Old::DATE) => Meaning::Time(DAY, Form::Date),
             (_, Old::DECIMAL) => Meaning::Decimal(column.type_scale()),
             (_, Old::UINT_8 | Old::UINT_16 | Old::UINT_32 | Old::UINT_64) => Meaning::Unsigned,
             _ => Meaning::Plain,
@@ -120,12 +121,11 @@ impl Meaning {
         match self {
             Meaning::Unsigned => cells.push_integer(unsigned.into()),
             Meaning::Decimal(scale) => cells.push(Cell::Number(signed as f64 / 10f64.powi(scale))),
-            Meaning::Date => clock::push_time(cells, signed * DAY, false),
             Meaning::Clock(step) => {
                 let since_midnight = jiff::SignedDuration::from_nanos((signed * step % DAY) as i64);
                 cells.push_written(jiff::civil::Time::midnight().wrapping_add(since_midnight));
             }
-            Meaning::Time(step, utc) => clock::push_time(cells, signed * step, utc),
+            Meaning::Time(step, form) => clock::push_time(cells, signed * step, form),
             Meaning::Plain | Meaning::Half => cells.push_integer(signed),
         }
     }

@@ -157,7 +157,9 @@ impl<'a> Page<'a> {
         let names = &self.wanted.names;
         let found = |row: &Row| names.intersection(&row.cells.iter().map(|cell| key(cell)).collect()).count();
         let is_header = |row: &Row| row.count(Kind::Time) == 0 && !row.has_fractions() && 2 * found(row) > names.len();
-        if names.is_empty() { None } else { self.rows.iter().position(is_header) }
+        let at = if names.is_empty() { None } else { self.rows.iter().position(is_header) };
+        // In a long table the names are in the data.
+        at.filter(|&at| !self.rows[..at].iter().any(|row| long::is_header(&row.cells)))
     }
 
     /// Of the rows above the data, the one with the most different names: titles, groups and units have fewer.
