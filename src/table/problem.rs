@@ -29,6 +29,9 @@ pub enum Problem {
     /// A NumPy or MATLAB file holds nothing that could be a table.
     #[error("there is no vector or matrix of real numbers; save one with a row for each time, outside any structure")]
     NoArrays,
+    /// None of these sheets looks like a table.
+    #[error("no sheet has two rows of numbers; choose one of {} with `--sheet`", list(.0))]
+    NoSheet(Vec<String>),
     /// The workbook has no sheet of that name.
     #[error("no sheet is called {}; the sheets are {}", quote(.missing), list(.present))]
     MissingSheet {

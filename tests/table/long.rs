@@ -40,6 +40,7 @@ fn absent_and_bad_entries_are_missing() {
 #[test]
 fn a_long_table_may_have_other_names_streams_and_labels() {
     assert_table(&read("when,what,x\n12:00,a,1.5\n12:00,b,2.5\n"), &["a", "b"], &[1.5, 2.5]);
+    assert_table(&read("time,tag,x\n12:00,a,1.5\n12:01,a,2.5\n"), &["a"], &[1.5, 2.5]);
     let text = "time,unit,tag,value\n1,p,a,1.5\n1,q,a,2.5\n1,p,fault,0\n1,q,fault,1\n2,p,a,3.5\n2,p,fault,0\n";
     let table = read_with(text, &ReadOptions { label: Some("fault".into()), ..streamed("unit") }).unwrap();
     assert_table(&table, &["a"], &[1.5, 2.5, 3.5]);

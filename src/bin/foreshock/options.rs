@@ -28,6 +28,27 @@ pub struct Reading {
     /// The data rows to read, from 1: 1-400, or 201- for the rest
     #[arg(long, value_name = "A-B", allow_hyphen_values = true)]
     rows: Option<RowRange>,
+    /// Read the rows from this time on: 2026-10-24 or 2026-10-24T12:00
+    #[arg(long, value_name = "TIME")]
+    from: Option<String>,
+    /// Read the rows before this time
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// The column that names the asset of each row
+    #[arg(long, value_name = "COLUMN")]
+    stream: Option<String>,
+    /// The column that marks faulty rows with 0, 1, true or false; it is never a sensor
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// Keep every Nth row, after a low-pass filter
+    #[arg(long, value_name = "N")]
+    decimate: Option<usize>,
+    /// The file has a row for each sensor and a column for each time
+    #[arg(long)]
+    transpose: bool,
+    /// The sheet of a workbook [default: the first with numbers]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     /// The decimal mark, if the file does not show what 1,234 means: point or comma
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
@@ -35,12 +56,21 @@ pub struct Reading {
 
 impl Reading {
     pub fn options(&self, columns: Columns) -> ReadOptions {
-        ReadOptions { rows: self.rows, ..self.whole_file(columns) }
+        let (from, until, label) = (self.from.clone(), self.until.clone(), self.label.clone());
+        ReadOptions { rows: self.rows, from, until, label, ..self.whole_file(columns) }
     }
 
-    /// The options without their choice of rows.
+    /// The options without their choice of rows, and without labels.
     pub fn whole_file(&self, columns: Columns) -> ReadOptions {
-        ReadOptions { columns, decimal: self.decimal, ..ReadOptions::default() }
+        ReadOptions {
+            columns,
+            stream: self.stream.clone(),
+            decimal: self.decimal,
+            decimate: self.decimate,
+            transpose: self.transpose,
+            sheet: self.sheet.clone(),
+            ..ReadOptions::default()
+        }
     }
 }
 

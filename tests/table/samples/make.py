@@ -22,6 +22,7 @@ def workbook() -> None:
     book = openpyxl.Workbook()
     book.active.title = "Cover"
     book.active.append(["Monthly report"])
+    book.active.append(["See the next sheet"])
     sheet = book.create_sheet("Pump")
     for row in (
         ["Pump 3"],

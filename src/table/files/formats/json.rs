@@ -173,5 +173,5 @@ fn entries(text: &str, visit: impl FnMut(String, Value)) -> Result<(), Problem> 
         .then(|| words.iter().fold(text.to_owned(), |text, word| text.replace(&format!("\"{word}"), "\":null")));
     let mut parser = serde_json::Deserializer::from_str(mended.as_deref().unwrap_or(text));
     let read = parser.deserialize_map(Entries(visit)).and_then(|()| parser.end());
-    read.map_err(|error| Problem::BadJson(error.column()))
+    read.map_err(|error| Problem::BadJson(error.column().max(1)))
 }

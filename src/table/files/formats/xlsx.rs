@@ -10,6 +10,7 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use super::transpose::{self, Draft};
 use super::{check_loaded, damaged, guarded};
 use crate::table::files::source::Opener;
+use crate::table::files::value::Kind;
 use crate::table::files::{MAX_COLUMNS, ReadOptions, value};
 use crate::table::names::{key, list, quote};
 use crate::table::{Problem, TableError};
@@ -23,7 +24,7 @@ const MIDNIGHT: &str = " 00:00:00";
 
 type Workbook = Xlsx<BufReader<File>>;
 
-/// Reads the sheet that `options` name, or else the first visible one with two rows or more.
+/// Reads the sheet that `options` name, or else the first visible one in which several rows hold numbers.
 pub fn load<'a>(path: &Path, options: &'a ReadOptions) -> Result<Opener<'a>, TableError> {
     let archive = zip::ZipArchive::new(BufReader::new(File::open(path)?)).map_err(|error| damaged(FORMAT, error))?;
     // The markup is several times the size of the cells, and is not held.
@@ -50,12 +51,13 @@ fn choose(mut workbook: Workbook, options: &ReadOptions) -> Result<(Draft, Optio
     }
     for name in &names {
         let rows = rows(&mut workbook, name)?;
-        if rows.iter().filter(|row| !row.is_empty()).count() > 1 {
+        let numeric = rows.iter().filter(|row| row.iter().any(|(_, text)| Kind::of(text) == Kind::Number));
+        if numeric.take(2).count() == 2 || names.len() == 1 {
             let note = || format!("read sheet {} of {}; `--sheet` chooses another", quote(name), list(&names));
             return Ok((write(&rows)?, (names.len() > 1).then(note)));
         }
     }
-    Err(Problem::NoRows.into())
+    Err(Problem::NoSheet(names).into())
 }
 
 /// The cells that are not empty, with their columns, for each row of a sheet.

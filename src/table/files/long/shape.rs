@@ -63,6 +63,7 @@ impl Shape {
             {
                 Some((tag, value))
             }
+            (Some(tag), None, &[value]) if is_named(&all[tag], "tag tagname") && !time.is_empty() => Some((tag, value)),
             // Under other names it shows as one column of numbers whose times repeat for different texts.
             (.., &[value]) if !time.is_empty() => {
                 let differing = |tag: Option<usize>| {
