@@ -149,11 +149,17 @@ fn fit(runs: &Runs, lags: usize, factors: impl FnOnce(&Moments, &pca::Pca) -> Ve
     let factors = factors(&moments, &pca::Pca::of(&moments.covariance));
     let mut arrays = Arrays::default();
     store_statistics(&mut arrays, &moments.mean, &factors);
-    store_blame(&mut arrays, runs.sensors, &moments.mean, &factors);
+    // One statistic alone may have too few directions to tell sensors apart, so blame is for their combined index:
+    // the sum of the statistics, each over its mean.
+    let scaled = |factor: &DMatrix<f64>| factor / (&moments.covariance * factor).dot(factor).max(1e-6).sqrt();
+    let scaled: Vec<_> = factors.iter().map(scaled).collect();
+    let combined = DMatrix::from_columns(&scaled.iter().flat_map(DMatrix::column_iter).collect::<Vec<_>>());
+    store_blame(&mut arrays, runs.sensors, &moments.mean, &[combined]);
     arrays
 }
 
 struct Chart {
+    count: usize,
     lags: usize,
     recent: Option<Ring>,
     statistics: Statistics,
@@ -170,10 +176,11 @@ impl Chart {
     ) -> Result<Box<dyn Scoring>> {
         let (inputs, count) = ((lags + 1) * sensors, of.statistics().len());
         Ok(Box::new(Self {
+            count,
             lags,
             recent: (lags > 0).then(|| rings.ring(1, sensors, lags + 1)).transpose()?,
             statistics: Statistics::load(&rings.gpu, arrays, inputs, inputs, count)?,
-            blame: Affine::load(&rings.gpu, arrays, "blame", [count, inputs, sensors])?,
+            blame: Affine::load(&rings.gpu, arrays, "blame", [1, inputs, sensors])?,
         }))
     }
 }
@@ -186,7 +193,7 @@ impl Scoring for Chart {
             x = recent.unfold(recording, chunk.places)?;
         }
         let contributions = self.blame.apply(recording, &x, Activation::Square)?;
-        let statistics = Matrix::zeros(recording.gpu(), x.rows(), contributions.parts())?;
+        let statistics = Matrix::zeros(recording.gpu(), x.rows(), self.count)?;
         self.statistics.record(recording, &x, Activation::Identity, &statistics)?;
         Ok(Outputs { statistics, contributions, unconverged: None })
     }

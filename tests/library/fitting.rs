@@ -1,0 +1,81 @@
+use foreshock::detectors::{Backbone, Fusion, LimitRule, SmkDca};
+use foreshock::{Config, Fit, Method, Model};
+
+use crate::support::*;
+
+#[test]
+fn every_ablation_of_smk_dca_trains_and_is_a_model_of_its_own() {
+    let ablations: [fn(&mut SmkDca); 13] = [
+        |_| (),
+        |s| s.fusion = Fusion::OneBranch,
+        |s| s.fusion = Fusion::Concatenated,
+        |s| s.fusion = Fusion::Raw,
+        |s| s.fusion = Fusion::Statistics,
+        |s| s.fusion = Fusion::SingularValues,
+        |s| s.backbone = Backbone::Mlp,
+        |s| s.film = false,
+        |s| s.multi_target = false,
+        |s| s.sparsity_weight = 0.0,
+        |s| (s.grid, s.order) = (3, 2),
+        |s| (s.variance, s.components) = (0.5, 2),
+        |s| s.average = 5,
+    ];
+    let (runs, mut limits) = ([table(SENSORS, stationary(1, 200, SENSORS))], Vec::new());
+    for ablate in ablations {
+        let mut config = quick(&[Method::SmkDca]);
+        config.limit = LimitRule::Training;
+        ablate(&mut config.smk_dca);
+        let limit = Model::fit(&GPU, &runs, &config).unwrap().charts()[0].limit;
+        assert!(!limits.contains(&limit), "{:?} changes nothing", config.smk_dca);
+        limits.push(limit);
+    }
+}
+
+#[test]
+fn held_out_rows_keep_the_rate_that_the_training_rule_misses() {
+    let (runs, fresh) = ([table(40, stationary(1, 150, 40))], stationary(2, 3000, 40));
+    let [held_out, training] = [LimitRule::HeldOut, LimitRule::Training].map(|rule| {
+        let mut config = Config::with_methods(&[Method::Mahalanobis]);
+        config.limit = rule;
+        alarm_rate(&score(&Model::fit(&GPU, &runs, &config).unwrap(), &fresh))
+    });
+    assert!(held_out <= 0.02 && training > 0.2, "{held_out} and {training}");
+}
+
+#[test]
+fn validation_runs_set_the_limit() {
+    let (runs, config) = ([table(SENSORS, stationary(1, 500, SENSORS))], Config::with_methods(&[Method::Pca]));
+    let wider = |seed| stationary(seed, 2000, SENSORS).iter().map(|x| 100.0 + 2.0 * (x - 100.0)).collect::<Vec<_>>();
+    let model = Fit::new(&GPU, &config).validation(&[table(SENSORS, wider(2))]).run(&runs).unwrap();
+    assert!((0.002..0.02).contains(&alarm_rate(&score(&model, &wider(3)))));
+    assert!(alarm_rate(&score(&Model::fit(&GPU, &runs, &config).unwrap(), &wider(3))) > 0.2);
+}
+
+#[test]
+fn odd_sensors_and_wild_training_rows_do_not_blind_the_default_monitor() {
+    let odd = |seed, rows| {
+        let mut values = stationary(seed, rows, SENSORS);
+        for (index, row) in values.chunks_mut(SENSORS).enumerate() {
+            (row[1], row[2], row[3], row[4]) = (row[0], 7.5, f64::from(row[3] > 100.0), 2.0 * row[0] - row[5]);
+            row[5] = if index % 50 == 49 { f64::NAN } else { row[5] };
+        }
+        values
+    };
+    let mut training = odd(1, 800);
+    change(&mut training, 0, 300..302, |_| 6.4e29);
+    let model = fit(&Config::default().methods, training);
+    let mut values = odd(2, 1500);
+    change(&mut values, 1, 1200..1300, |x| x + 0.5);
+    change(&mut values, 2, 1400..1500, |_| 7.6);
+    let verdicts = score(&model, &values);
+    assert!(alarm_rate(&verdicts[..1200]) <= 0.02, "{}", alarm_rate(&verdicts[..1200]));
+    assert!(alarm_rate(&verdicts[1200..1300]) > 0.95);
+    assert!(verdicts[1400..].iter().all(|verdict| verdict.alarm && verdict.suspects()[0].sensor == 2));
+}
+
+#[test]
+fn one_sensor_and_few_rows_are_enough() {
+    let model = Model::fit(&GPU, &[table(1, stationary(1, 40, 1))], &quick(&Config::default().methods)).unwrap();
+    let verdicts = score(&model, &[stationary(2, 20, 1), vec![130.0; 3]].concat());
+    assert!(alarm_rate(&verdicts[..20]) < 0.2 && verdicts[20].alarm);
+}

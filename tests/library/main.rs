@@ -1,0 +1,7 @@
+//! The library, from outside.
+
+mod alarms;
+mod files;
+mod fitting;
+mod streams;
+mod support;

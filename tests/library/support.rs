@@ -1,0 +1,68 @@
+use std::sync::LazyLock;
+
+use foreshock::stats::random::normal;
+use foreshock::{Config, Fit, Gpu, Method, Model, Monitor, Table, Verdict};
+
+pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
+
+/// The sensors of [`MODELS`].
+pub const SENSORS: usize = 6;
+
+/// A model of each method, and one of the default monitor, fitted on 1,000 rows of [`stationary`].
+pub static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {
+    let choices = Method::ALL.iter().map(|&method| vec![method]).chain([Config::default().methods]);
+    choices.map(|methods| fit(&methods, stationary(1, 1000, SENSORS))).collect()
+});
+
+/// Rows of unit variance around 100. Each sensor has a correlation of 0.5 with its last value and 0.36 with the others.
+pub fn stationary(seed: u64, rows: usize, sensors: usize) -> Vec<f64> {
+    let (mut rng, mut state, mut values) = (fastrand::Rng::with_seed(seed), vec![0.0; sensors], Vec::new());
+    for _ in 0..rows {
+        let common = normal(&mut rng);
+        state.iter_mut().for_each(|x| *x = 0.5 * *x + 0.75f64.sqrt() * (0.6 * common + 0.8 * normal(&mut rng)));
+        values.extend(state.iter().map(|x| 100.0 + x));
+    }
+    values
+}
+
+pub fn table(sensors: usize, values: Vec<f64>) -> Table {
+    Table::new((0..sensors).map(|sensor| format!("s{sensor}")).collect(), values).unwrap()
+}
+
+/// The default settings, with a network that is small enough to train in a test.
+pub fn quick(methods: &[Method]) -> Config {
+    let mut config = Config::with_methods(methods);
+    (config.epochs, config.smk_dca.width, config.smk_dca.latent) = (Some(5), 16, 8);
+    (config.smk_dca.window, config.smk_dca.context) = (40, 40);
+    config
+}
+
+pub fn fit(methods: &[Method], values: Vec<f64>) -> Model {
+    Fit::new(&GPU, &quick(methods)).run(&[table(SENSORS, values)]).unwrap()
+}
+
+pub fn default_model() -> &'static Model {
+    MODELS.last().unwrap()
+}
+
+pub fn score(model: &Model, values: &[f64]) -> Vec<Verdict> {
+    Monitor::new(&GPU, model).unwrap().score(values).unwrap()
+}
+
+pub fn alarm_rate(verdicts: &[Verdict]) -> f64 {
+    verdicts.iter().filter(|verdict| verdict.alarm).count() as f64 / verdicts.len() as f64
+}
+
+/// Changes one of the [`SENSORS`] in some rows, counted from 0.
+pub fn change(values: &mut [f64], sensor: usize, rows: std::ops::Range<usize>, by: impl Fn(f64) -> f64) {
+    rows.for_each(|row| values[row * SENSORS + sensor] = by(values[row * SENSORS + sensor]));
+}
+
+pub fn assert_same(model: &Model, found: &[Verdict], expected: &[Verdict]) {
+    assert_eq!(found.len(), expected.len());
+    for (a, b) in found.iter().zip(expected) {
+        let same = (a.score - b.score).abs() <= 1e-4 * b.score.max(0.01)
+            && (a.row, a.status, a.event) == (b.row, b.status, b.event);
+        assert!(same, "{:?}: {a:?} is not {b:?}", model.config().methods);
+    }
+}
