@@ -9,7 +9,7 @@ const PUSH: Shader = shader!("ring_push", "ring");
 const SPREAD: Shader = shader!("ring_spread");
 const MEAN: Shader = shader!("window_mean", "ring");
 const UNFOLD: Shader = shader!("window_unfold", "ring");
-const SVD: Shader = shader!("window_svd", "ring");
+const SVD: Shader = shader!("window_svd", "ring", "svd");
 
 params! { struct PushParams { rows: View, ring: View } }
 params! { struct SpreadParams { ring: View, streams: u32 } }
