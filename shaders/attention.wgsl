@@ -30,13 +30,6 @@ var<private> seen: array<u32, QUERIES>;
 var<private> peak: array<f32, QUERIES>;
 var<private> mass: array<f32, QUERIES>;
 
-fn four_rows(ring: View, part: u32, place: Place, back: u32) -> vec4u {
-    let rows = vec4u(
-        ring_row(ring, place, back), ring_row(ring, place, back + 1),
-        ring_row(ring, place, back + 2), ring_row(ring, place, back + 3));
-    return at(ring, part, 0, 0) + min(rows, vec4u(ring.rows - 1)) * ring.stride;
-}
-
 // Takes in the four keys from `back` rows before `place`, which is that of the last of the QUERIES rows.
 fn attend(part: u32, place: Place, back: u32) {
     var scores: array<vec4f, QUERIES>;

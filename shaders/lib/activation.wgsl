@@ -5,20 +5,24 @@ const RELU = 2u;
 const SQUARE = 3u;
 const CLAMP = 4u;
 
-fn activate(x: vec4f) -> vec4f {
-    if ACTIVATION == SIGMOID {
+fn activate_as(kind: u32, x: vec4f) -> vec4f {
+    if kind == SIGMOID {
         return sigmoid(x);
     }
-    if ACTIVATION == RELU {
+    if kind == RELU {
         return max(x, vec4f());
     }
-    if ACTIVATION == SQUARE {
+    if kind == SQUARE {
         return x * x;
     }
-    if ACTIVATION == CLAMP {
+    if kind == CLAMP {
         return clamp(x, vec4f(-1e4), vec4f(1e4));
     }
     return x;
+}
+
+fn activate(x: vec4f) -> vec4f {
+    return activate_as(ACTIVATION, x);
 }
 
 // Only the sigmoid and the ReLU are trained through: the host refuses to ask for another's.

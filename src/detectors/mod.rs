@@ -69,6 +69,12 @@ pub(crate) trait Detector {
     /// The names of its statistics, which grow with the evidence of a fault and are never negative.
     fn statistics(&self) -> &'static [&'static str];
 
+    /// Whether the last statistic is no chart but a witness with a short memory. Beside a method that finds what
+    /// persists, the others count only while it is high too, so that their long windows cannot hold an alarm.
+    fn has_witness(&self) -> bool {
+        false
+    }
+
     /// The number of contiguous folds that give its held-out scores.
     fn folds(&self) -> usize {
         10

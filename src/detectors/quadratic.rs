@@ -66,7 +66,7 @@ impl Affine {
         Ok(Self { weight: upload("weight", inputs)?, bias: upload("bias", 1)? })
     }
 
-    /// activation(x weight + bias), for each part.
+    /// activation(x weight + bias), for each part. An `x` of one part serves them all.
     pub fn apply(&self, recording: &mut Recording, x: &Matrix, activation: Activation) -> GpuResult<Matrix> {
         let y = Matrix::in_parts(recording.gpu(), self.weight.parts(), x.rows(), self.weight.columns())?;
         self.apply_into(recording, x, activation, &y)?;
@@ -80,7 +80,8 @@ impl Affine {
         activation: Activation,
         y: &Matrix,
     ) -> GpuResult<()> {
-        Matmul::new(&x.repeated(y.parts()), &self.weight).bias(&self.bias).activation(activation).record(recording, y)
+        let x = if x.parts() == 1 { &x.repeated(y.parts()) } else { x };
+        Matmul::new(x, &self.weight).bias(&self.bias).activation(activation).record(recording, y)
     }
 }
 
@@ -112,8 +113,8 @@ pub(super) fn store_blame(arrays: &mut Arrays, sensors: usize, mean: &DVector<f6
 
 /// What [`store_statistics`] stored, on the device.
 pub(super) struct Statistics {
-    projection: Affine,
-    sums: Affine,
+    pub projection: Affine,
+    pub sums: Affine,
 }
 
 impl Statistics {

@@ -48,7 +48,7 @@ impl Spline {
         (1 + self.bases()) * inputs.next_multiple_of(4)
     }
 
-    fn constants(self) -> GpuResult<[(&'static str, u32); 2]> {
+    pub(super) fn constants(self) -> GpuResult<[(&'static str, u32); 2]> {
         let within = (1..=64).contains(&self.grid) && (1..=7).contains(&self.order);
         require(BASIS.name, within, "the grid must be 1 to 64 and the order 1 to 7")?;
         Ok([("GRID", self.grid as u32), ("ORDER", self.order as u32)])

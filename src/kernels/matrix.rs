@@ -116,6 +116,11 @@ impl Matrix {
         self.viewed(View { columns: 4 * step * (parts - 1) + columns, parts: 1, turn: 0, ..self.view })
     }
 
+    /// With some of the zeros that pad its rows as columns, to be read.
+    pub(crate) fn widened(&self, columns: usize) -> Self {
+        self.viewed(View { columns: columns.min(4 * self.quads()) as u32, ..self.view })
+    }
+
     /// `count` columns from `first`. Both ends lie at a multiple of four, or the range ends with the row.
     pub fn column_range(&self, first: usize, count: usize) -> GpuResult<Self> {
         let end = first + count;

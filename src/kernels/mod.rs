@@ -39,6 +39,7 @@ mod matmul;
 mod matrix;
 mod optimiser;
 mod reduce;
+mod smk_dca_row;
 mod window;
 
 pub use attention::{Attention, AttentionShape};
@@ -50,4 +51,5 @@ pub use matmul::{Activation, Matmul, Tile};
 pub use matrix::{Matrix, Slices};
 pub use optimiser::Adam;
 pub use reduce::column_sums;
+pub(crate) use smk_dca_row::RowNetwork;
 pub use window::{MAX_WINDOW, Place, Places, Ring, Room, SingularValues};

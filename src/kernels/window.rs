@@ -117,6 +117,11 @@ impl Ring {
         self.window
     }
 
+    /// The same rows with a window of at most `window`.
+    pub fn shortened(&self, window: usize) -> Self {
+        Self { window: window.clamp(1, self.window), ..self.clone() }
+    }
+
     /// Gives every stream the first one's rows.
     pub fn spread(&self, recording: &mut Recording) -> GpuResult<()> {
         let params = SpreadParams { ring: self.slots.view, streams: self.room.streams as u32 };

@@ -64,37 +64,38 @@ fn logarithms(scores: &[f32]) -> Vec<f64> {
     scores
 }
 
-/// The limits of all the statistics that `config` watches.
+/// The limits of all the statistics that `config` watches. Methods share the false alarms equally, and so do the
+/// statistics of a method.
 pub(super) fn charts(config: &Config, arrays: &Arrays) -> Result<Vec<Chart>> {
     let mut charts = Vec::new();
     for (detector, &method) in config.methods.iter().enumerate() {
         let names = config.detector(method).statistics();
-        let rate = config.false_alarms / (config.methods.len() * names.len()) as f64;
-        for (index, &statistic) in names.iter().enumerate() {
-            let scores = arrays.rows::<f32>(&format!("null/{method}/{statistic}"), &[])?;
-            let counts = arrays.get::<f64>(&format!("null/{method}/{statistic}.rows"), 2, &[])?;
-            let (rows, independent_rows) = (counts[0] as usize, counts[1]);
-            let estimate =
-                |scores: &[f64], count| Kde::new(scores, count, config.bandwidth, config.bandwidth_factor).limit(rate);
-            let limit = match config.limit {
-                LimitRule::HeldOut => estimate(&logarithms(scores), independent_rows).exp(),
-                LimitRule::Training => estimate(&scores.iter().copied().map(f64::from).collect::<Vec<_>>(), counts[0]),
-            };
-            if !(limit.is_finite() && limit > 0.0) {
-                return Err(Error::Numerical(format!("the scores of {method} give no limit for {statistic}")));
-            }
-            charts.push(Chart {
-                method,
-                statistic,
-                limit,
-                rows,
-                independent_rows,
-                place: [detector, index],
-                witness: None,
-            });
+        let own = names.len() - usize::from(config.detector(method).has_witness());
+        let rate = config.false_alarms / (config.methods.len() * own) as f64;
+        let chart = |index: usize| chart(config, arrays, method, [detector, index], rate);
+        let witness = (own < names.len() && config.methods.len() > 1).then(|| chart(own)).transpose()?;
+        for index in 0..own {
+            charts.push(Chart { witness: witness.as_ref().map(|witness| (own, witness.limit)), ..chart(index)? });
         }
     }
     Ok(charts)
+}
+
+fn chart(config: &Config, arrays: &Arrays, method: Method, place: [usize; 2], rate: f64) -> Result<Chart> {
+    let statistic = config.detector(method).statistics()[place[1]];
+    let scores = arrays.rows::<f32>(&format!("null/{method}/{statistic}"), &[])?;
+    let counts = arrays.get::<f64>(&format!("null/{method}/{statistic}.rows"), 2, &[])?;
+    let (rows, independent_rows) = (counts[0] as usize, counts[1]);
+    let estimate =
+        |scores: &[f64], count| Kde::new(scores, count, config.bandwidth, config.bandwidth_factor).limit(rate);
+    let limit = match config.limit {
+        LimitRule::HeldOut => estimate(&logarithms(scores), independent_rows).exp(),
+        LimitRule::Training => estimate(&scores.iter().copied().map(f64::from).collect::<Vec<_>>(), counts[0]),
+    };
+    if !(limit.is_finite() && limit > 0.0) {
+        return Err(Error::Numerical(format!("the scores of {method} give no limit for {statistic}")));
+    }
+    Ok(Chart { method, statistic, limit, rows, independent_rows, place, witness: None })
 }
 
 /// Wilson's 90% interval around `rate`, for as many trials as the least certain chart has independent rows.

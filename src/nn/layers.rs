@@ -1,24 +1,11 @@
 //! The layers. Each takes its weights from the [`Layout`](super::Layout) entry of the same name.
 
 use super::{Graph, Loss, Tensor};
-use crate::gpu::{GpuResult, Recording};
 use crate::kernels::{
-    Activation, Attention, FilmNorm, KanWeights, Matmul, Matrix, Places, Ring, Slices, Spline, SquaredError,
-    column_sums, sparsity_penalty,
+    Activation, Attention, FilmNorm, KanWeights, Matmul, Matrix, Places, Slices, Spline, SquaredError, column_sums,
+    sparsity_penalty,
 };
 use crate::{Error, Result};
-
-/// The keys and values that a stream's attention has seen.
-pub(crate) struct Memory {
-    keys: Ring,
-    values: Ring,
-}
-
-impl Memory {
-    pub fn new(mut ring: impl FnMut() -> GpuResult<Ring>) -> GpuResult<Self> {
-        Ok(Self { keys: ring()?, values: ring()? })
-    }
-}
 
 impl Graph<'_> {
     /// activation(x weight + bias)
@@ -46,14 +33,7 @@ impl Graph<'_> {
         let weight = |role| self.weights.get(name, role);
         let weights =
             KanWeights { base: weight("base")?, scale: weight("scale")?, coefficients: weight("coefficients")? };
-        let combined = if self.backward.is_some() {
-            spline.combine(self.forward, &weights)?
-        } else {
-            let mut once = Recording::new(self.gpu());
-            let combined = spline.combine(&mut once, &weights)?;
-            once.run()?;
-            combined
-        };
+        let combined = spline.combine(self.forward, &weights)?;
         let basis = spline.expand(self.forward, &x.value)?;
         let y = self.tensor(x.value.parts(), x.value.rows(), combined.columns())?;
         Matmul::new(&basis, &combined).record(self.forward, &y.value)?;
@@ -69,21 +49,15 @@ impl Graph<'_> {
         Ok(y)
     }
 
-    /// Attention over the last `context` rows: of the batch in training, and of the stream's `memory` in scoring.
+    /// Attention over the last `context` rows of the batch.
     pub fn attention(
         &mut self,
         [queries, keys, values]: [&Tensor; 3],
         places: &Places,
         context: usize,
-        memory: Option<&Memory>,
     ) -> Result<Tensor> {
-        let mut attention =
+        let attention =
             Attention { places, queries: &queries.value, keys: &keys.value, values: &values.value, context };
-        if let Some(memory) = memory {
-            memory.keys.push(self.forward, places, &keys.value)?;
-            memory.values.push(self.forward, places, &values.value)?;
-            (attention.keys, attention.values) = (memory.keys.slots(), memory.values.slots());
-        }
         let y = self.tensor(queries.value.parts(), queries.value.rows(), queries.value.columns())?;
         let summary = attention.forward(self.forward, &y.value, None)?;
         if let [Some(dq), Some(dk), Some(dv)] = [queries, keys, values].map(Tensor::gradient) {

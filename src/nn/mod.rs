@@ -8,5 +8,4 @@ mod layers;
 mod weights;
 
 pub(crate) use graph::{Graph, Loss, Tensor, Trainer};
-pub(crate) use layers::Memory;
 pub(crate) use weights::{Layout, Weights};

@@ -20,9 +20,9 @@ pub(super) const DERIVED: usize = 2 * STATISTICS;
 
 /// The features on the device.
 pub(super) struct Features {
-    statistics: Statistics,
-    recent: Ring,
-    singular_scaling: Matrix,
+    pub statistics: Statistics,
+    pub recent: Ring,
+    pub singular_scaling: Matrix,
 }
 
 impl Features {
@@ -55,6 +55,9 @@ impl Features {
         let sums = arrays.rows::<f32>("sums.weight", &[1, STATISTICS])?.iter().zip(scale.iter().cycle());
         arrays.put("sums.weight", &[1, STATISTICS], sums.map(|(sum, scale)| sum * scale).collect());
         arrays.put("sums.bias", &[1, STATISTICS], shift.to_vec());
+        // The Mahalanobis distance is I² + Ie², the last two statistics with their scaling undone.
+        arrays.put("witness.weight", &[1, 2], vec![0.0, 0.0, 0.0, 0.0, 0.0, scale[2].recip(), 0.0, scale[3].recip()]);
+        arrays.put("witness.bias", &[1, 2], vec![0.0, -shift[2] / scale[2] - shift[3] / scale[3]]);
 
         let mut features = Self::of_runs(gpu, settings, &arrays, runs, settings.window - 1)?;
         let [scale, shift] = scaling(&features, width, STATISTICS);

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::gpu::{Gpu, GpuResult};
 use crate::kernels::Activation::{Identity, Relu, Sigmoid};
 use crate::kernels::{Matrix, Places, Spline};
-use crate::nn::{Graph, Layout, Memory, Tensor};
+use crate::nn::{Graph, Layout, Tensor};
 
 /// The architecture for a number of sensors.
 #[derive(Clone)]
@@ -32,7 +32,7 @@ impl Network {
     }
 
     /// The columns that each embedding reads.
-    fn inputs(&self) -> Vec<Range<usize>> {
+    pub fn inputs(&self) -> Vec<Range<usize>> {
         let [raw, statistics, singular] = self.streams();
         match self.settings.fusion {
             Fusion::Cyclic | Fusion::OneBranch => vec![raw, statistics, singular],
@@ -57,7 +57,13 @@ impl Network {
         if self.settings.fusion == Fusion::Cyclic { 3 } else { 1 }
     }
 
-    fn spline(&self) -> Spline {
+    /// The streams of `all` that give queries, keys or values: `turn` 0, 1 or 2. Branch a takes its query from stream a,
+    /// its keys from the next and its values from the one after.
+    pub fn role(&self, all: &Matrix, turn: usize) -> Matrix {
+        if self.branches() == 1 { all.part(turn) } else { all.turned(turn) }
+    }
+
+    pub fn spline(&self) -> Spline {
         Spline { grid: self.settings.grid, order: self.settings.order }
     }
 
@@ -90,14 +96,8 @@ impl Network {
         layout
     }
 
-    /// Records the network on `features`. A stream has a `memory`; a training batch attends within itself.
-    pub fn record(
-        &self,
-        graph: &mut Graph,
-        features: &Matrix,
-        places: &Places,
-        memory: Option<&Memory>,
-    ) -> Result<Reconstruction> {
+    /// Records the network, unfolded, on a training batch of `features`, which attends within itself.
+    pub fn record(&self, graph: &mut Graph, features: &Matrix, places: &Places) -> Result<Reconstruction> {
         let SmkDca { width, context, backbone, film, .. } = self.settings;
         let columns = |range: Range<usize>| features.column_range(range.start, range.len());
         let inputs = self.inputs();
@@ -114,12 +114,11 @@ impl Network {
             }
         };
 
-        // Branch a takes its query from stream a, its keys from the next and its values from the one after.
-        let role = |turn| enhanced.viewed(|all| if self.branches() == 1 { all.part(turn) } else { all.turned(turn) });
+        let role = |turn| enhanced.viewed(|all| self.role(all, turn));
         let queries = graph.linear("query", &role(0), Identity)?;
         let keys = graph.linear("key", &role(1), Identity)?;
         let values = graph.linear("value", &role(2), Identity)?;
-        let attended = graph.attention([&queries, &keys, &values], places, context, memory)?;
+        let attended = graph.attention([&queries, &keys, &values], places, context)?;
         let modulation = film.then(|| graph.linear("film", &attended, Identity)).transpose()?;
         let branches = graph.film_norm("norm", &role(0), &attended, modulation.as_ref())?;
 

@@ -3,10 +3,13 @@
 use nalgebra::DMatrix;
 use serde_json::Value;
 
+use super::features::DERIVED;
+use super::folded::Folded;
 use super::training::Step;
 use super::*;
 use crate::detectors::quadratic::pca_factors;
-use crate::gpu::{Gpu, Tuning};
+use crate::gpu::{Gpu, Recording, Tuning};
+use crate::kernels::SquaredError;
 use crate::stats::pca::Pca;
 
 fn reference() -> Value {
@@ -65,6 +68,35 @@ fn errors_loss_and_gradients_are_the_references() {
             let rms = (values.iter().map(|value| value * value).sum::<f32>() / values.len() as f32).sqrt();
             assert_close(&name, [rms], &[expected["rms"].as_f64().unwrap()], typical);
         }
+    }
+}
+
+#[test]
+fn folding_changes_no_error_in_any_architecture() {
+    let gpu = Gpu::new().unwrap();
+    let base = SmkDca { width: 8, latent: 5, context: 9, ..SmkDca::default() };
+    let architectures = [
+        base.clone(),
+        SmkDca { fusion: Fusion::OneBranch, film: false, ..base.clone() },
+        SmkDca { fusion: Fusion::Concatenated, backbone: Backbone::Mlp, multi_target: false, ..base },
+    ];
+    for network in architectures.map(|settings| Network { settings, sensors: 5 }) {
+        let mut weights = network.layout().random(&mut fastrand::Rng::with_seed(0));
+        weights.singles.iter_mut().for_each(|(name, array)| array.values = noise(name, array.values.len(), 0.6));
+        let mut step = Step::record(&gpu, &network, &weights, 30).unwrap();
+        step.features.write(&noise("features", 30 * 13, 2.0)).unwrap();
+        step.places.follow(0).unwrap();
+        step.trainer.step(0.0).unwrap();
+
+        let (mut recording, target) = (Recording::new(&gpu), network.target());
+        let folded = Folded::load(&mut Rings::new(&gpu, 5, 1), &network, &weights).unwrap();
+        let estimate = &folded.record(&mut recording, &step.features, &step.places).unwrap();
+        let truth = &step.features.column_range(target.start, target.len()).unwrap();
+        let error = SquaredError { estimate, truth, weights: &network.error_weights(&gpu).unwrap() };
+        let errors = error.with_terms(&mut recording, &estimate.zeros_like(&gpu).unwrap()).unwrap();
+        recording.run().unwrap();
+        let expected: Vec<_> = step.trainer.errors().into_iter().map(f64::from).collect();
+        assert_close("errors", errors.read().unwrap(), &expected, 0.0);
     }
 }
 

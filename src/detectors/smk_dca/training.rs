@@ -26,7 +26,7 @@ impl Step {
         let (features, places) = (Matrix::zeros(gpu, rows, DERIVED + network.sensors)?, Places::new(gpu, rows, 1)?);
         let sparsity = [network.settings.sparsity, network.settings.sparsity_weight];
         let trainer = Trainer::new(gpu, &weights, rows, |graph| {
-            let made = network.record(graph, &features, &places, None)?;
+            let made = network.record(graph, &features, &places)?;
             graph.sparse_loss(&made.estimate, [&made.truth, &network.error_weights(gpu)?], &made.latent, sparsity)
         })?;
         Ok(Self { weights, features, places, trainer })

@@ -1,0 +1,117 @@
+//! A fitted SMK-DCA on the device.
+
+use super::features::{DERIVED, Features, STATISTICS};
+use super::folded::{Enhancer, Folded};
+use super::network::Network;
+use super::{Fusion, RECENT_ROWS};
+use crate::Result;
+use crate::arrays::Arrays;
+use crate::detectors::quadratic::Affine;
+use crate::detectors::{Chunk, Outputs, Rings, Scoring};
+use crate::gpu::{Gpu, Recording};
+use crate::kernels::{Activation, Matrix, Places, Ring, RowNetwork, SquaredError, add};
+
+pub(super) struct Loaded {
+    network: Network,
+    features: Features,
+    folded: Folded,
+    error_weights: Matrix,
+    recent_errors: Option<Ring>,
+    /// From the mean of the recent process statistics to the Mahalanobis distance, in the second of two columns.
+    witness: Affine,
+    blame: Affine,
+    recent_blame: Ring,
+    history: Vec<f32>,
+}
+
+impl Loaded {
+    pub fn new(rings: &mut Rings, network: Network, arrays: &Arrays) -> Result<Self> {
+        let (settings, sensors) = (&network.settings, network.sensors);
+        Ok(Self {
+            features: Features::load(rings, settings, sensors, arrays)?,
+            folded: Folded::load(rings, &network, &arrays.nested("network"))?,
+            error_weights: network.error_weights(&rings.gpu)?,
+            recent_errors: (settings.average > 1).then(|| rings.ring(1, 1, settings.average)).transpose()?,
+            witness: Affine::load(&rings.gpu, arrays, "witness", [1, STATISTICS, 2])?,
+            blame: Affine::load(&rings.gpu, arrays, "blame", [1, sensors, sensors])?,
+            recent_blame: rings.ring(1, sensors, RECENT_ROWS.min(settings.window))?,
+            history: arrays.rows("history", &[sensors])?.to_vec(),
+            network,
+        })
+    }
+
+    /// The whole of the paper's architecture as one kernel. Its ablations have none.
+    fn row_network(&self, gpu: &Gpu) -> Result<Option<RowNetwork>> {
+        let Self { network: Network { settings, .. }, features, folded, .. } = self;
+        let whole = settings.fusion == Fusion::Cyclic && settings.multi_target && settings.average == 1;
+        let (Enhancer::Kan(kan), [raw, statistics, singular], true) = (&folded.enhancer, &folded.embed[..], whole)
+        else {
+            return Ok(None);
+        };
+        fn both(map: &Affine) -> [&Matrix; 2] {
+            [&map.weight, &map.bias]
+        }
+        let maps: [&[&Matrix]; 14] = [
+            &both(&features.statistics.projection),
+            &both(&features.statistics.sums),
+            &[&features.singular_scaling],
+            &both(&self.witness),
+            &both(&self.blame),
+            &both(raw),
+            &both(statistics),
+            &both(singular),
+            &[kan],
+            &both(&folded.query),
+            &both(&folded.film),
+            &[&folded.norm],
+            &both(&folded.encode),
+            &both(&folded.output),
+        ];
+        Ok(RowNetwork::new(gpu, maps, self.network.spline(), settings.context)?)
+    }
+}
+
+impl Scoring for Loaded {
+    fn record(&self, recording: &mut Recording, chunk @ &Chunk { places, rows, .. }: &Chunk) -> Result<Outputs> {
+        let gpu = &recording.gpu().clone();
+        if rows.rows() == 1
+            && let Some(network) = self.row_network(gpu)?
+        {
+            let rings = [&self.features.recent, &self.folded.memory, &self.recent_blame];
+            let [statistics, contributions] = network.record(recording, places, rows, rings)?;
+            return Ok(Outputs { statistics, contributions, unconverged: None });
+        }
+
+        let Outputs { statistics: features, unconverged, .. } = self.features.record(recording, chunk)?;
+        let (target, sensors) = (self.network.target(), self.network.sensors);
+        let estimate = &self.folded.record(recording, &features, places)?;
+        let (truth, terms) = (&features.column_range(target.start, target.len())?, estimate.zeros_like(gpu)?);
+        let mut index = SquaredError { estimate, truth, weights: &self.error_weights }.with_terms(recording, &terms)?;
+        if let Some(recent) = &self.recent_errors {
+            index = averaged(recording, recent, places, &index)?;
+        }
+        let means = Matrix::zeros(gpu, rows.rows(), STATISTICS)?;
+        self.features.recent.shortened(self.recent_blame.window()).means(recording, places, &means)?;
+        let statistics = self.witness.apply(recording, &means, Activation::Relu)?;
+        add(recording, 1.0, &index.widened(2), &statistics)?;
+
+        // The statistics and their singular values are not sensors. What moves them is what moves the Mahalanobis
+        // distance, I² + Ie², so a sensor's blame is its contribution to that plus its own squared error.
+        let blame = self.blame.apply(recording, rows, Activation::Square)?;
+        if target.end > DERIVED {
+            add(recording, sensors as f32, &terms.column_range(DERIVED - target.start, sensors)?, &blame)?;
+        }
+        Ok(Outputs { statistics, contributions: averaged(recording, &self.recent_blame, places, &blame)?, unconverged })
+    }
+
+    fn history(&self) -> &[f32] {
+        &self.history
+    }
+}
+
+fn averaged(recording: &mut Recording, recent: &Ring, places: &Places, rows: &Matrix) -> Result<Matrix> {
+    let means = rows.zeros_like(recording.gpu())?;
+    recent.push(recording, places, rows)?;
+    recent.means(recording, places, &means)?;
+    Ok(means)
+}
