@@ -61,6 +61,8 @@ macro_rules! methods {
             pub off_delay: usize,
             /// A network's passes over the training rows. By default it takes 100 steps, whatever their number.
             pub epochs: Option<usize>,
+            /// The rows that a fit learns from. From more, it takes evenly spread stretches.
+            pub max_rows: usize,
             /// The seed of every random choice.
             pub seed: u64,
             $(#[doc = concat!("The settings of `", $name, "`.")] #[serde(rename = $name)] pub $field: super::$settings,)*
@@ -69,7 +71,7 @@ macro_rules! methods {
         impl Default for Config {
             fn default() -> Self {
                 Self {
-                    methods: vec![Method::SmkDca],
+                    methods: vec![Method::SmkDca, Method::Scan],
                     false_alarms: 0.01,
                     limit: LimitRule::default(),
                     bandwidth: Bandwidth::default(),
@@ -77,6 +79,7 @@ macro_rules! methods {
                     on_delay: 5,
                     off_delay: 10,
                     epochs: None,
+                    max_rows: 100_000,
                     seed: 0,
                     $($field: Default::default(),)*
                 }
@@ -98,6 +101,8 @@ macro_rules! methods {
 methods! {
     /// Self-modulated KAN-enhanced direct cross-attention.
     "smk-dca" => smk_dca: SmkDca,
+    /// The innovation scan: tests on what a vector autoregression fails to predict.
+    "scan" => scan: Scan,
     /// Principal components: T² and Q.
     "pca" => pca: Pca,
     /// Principal components of lagged rows: T² and Q.
@@ -124,6 +129,7 @@ impl Config {
         within("bandwidth_factor", self.bandwidth_factor, 0.01..=100.0)?;
         within("on_delay", self.on_delay, 1..=1_000_000)?;
         within("off_delay", self.off_delay, 1..=1_000_000)?;
+        within("max_rows", self.max_rows, 1000..=100_000_000)?;
         within("epochs", self.epochs.unwrap_or(1), 1..=1_000_000)?;
         Method::ALL.iter().try_for_each(|&method| self.detector(method).check())
     }

@@ -3,20 +3,58 @@
 mod config;
 mod linear;
 mod quadratic;
+mod scan;
 mod scorer;
 mod scoring;
 mod smk_dca;
 
 pub use config::{Config, LimitRule, Method};
 pub use linear::{Dpca, Ica, Mahalanobis, Pca};
+pub use scan::Scan;
 pub(crate) use scorer::{Evidence, Scorer};
 pub(crate) use scoring::{Chunk, Outputs, Rings, Scoring};
 pub use smk_dca::{Backbone, Fusion, SmkDca};
+
+use nalgebra::DMatrix;
 
 use crate::Result;
 use crate::arrays::Arrays;
 use crate::gpu::Gpu;
 use crate::stats::moments::Moments;
+
+/// The array in which a detector without folds leaves its statistics on held-out rows.
+pub(crate) const HELD_OUT: &str = "held-out";
+
+/// What holds for all the training rows, and so for every fold of them.
+#[derive(Clone)]
+pub(crate) struct Traits {
+    /// The variance of each sensor's rounding, which no relation between sensors can be trusted beyond.
+    pub noise: Vec<f64>,
+    /// The share by which a covariance's diagonal grows when there are few rows for each sensor. A fold must not have
+    /// a larger one of its own, or its scores would be tamer than the model's.
+    pub shrinkage: f64,
+    /// The share of the sensors that drift.
+    pub drifting: f64,
+}
+
+impl Traits {
+    pub fn new(noise: Vec<f64>, rows: usize, drifting: usize) -> Self {
+        let (sensors, crowding) = (noise.len() as f64, noise.len() as f64 / rows as f64);
+        Self {
+            noise,
+            shrinkage: if crowding > 0.2 { crowding * crowding } else { 0.0 },
+            drifting: drifting as f64 / sensors,
+        }
+    }
+
+    /// A covariance of the sensors, at any number of lags, with their noise and the shrinkage on its diagonal.
+    pub fn regularised(&self, mut covariance: DMatrix<f64>) -> DMatrix<f64> {
+        for (i, noise) in (0..covariance.nrows()).zip(self.noise.iter().cycle()) {
+            covariance[(i, i)] = (covariance[(i, i)] + noise) * (1.0 + self.shrinkage);
+        }
+        covariance
+    }
+}
 
 /// Standardised training rows with no gaps, in separate runs.
 #[derive(Clone)]
@@ -24,8 +62,7 @@ pub(crate) struct Runs {
     pub sensors: usize,
     /// Each run's rows, one after another.
     pub runs: Vec<Vec<f32>>,
-    /// The variance of each sensor's rounding, which no relation between sensors can be trusted beyond.
-    pub noise: Vec<f64>,
+    pub traits: Traits,
 }
 
 impl Runs {
@@ -42,7 +79,7 @@ impl Runs {
     pub fn lagged_moments(&self, lags: usize) -> Moments {
         let width = (lags + 1) * self.sensors;
         let mut oldest_first = Moments::of(width, self.windows(lags + 1));
-        (0..width).for_each(|i| oldest_first.covariance[(i, i)] += self.noise[i % self.sensors]);
+        oldest_first.covariance = self.traits.regularised(oldest_first.covariance);
         oldest_first.select(
             &(0..width).map(|i| (lags - i / self.sensors) * self.sensors + i % self.sensors).collect::<Vec<_>>(),
         )
@@ -69,13 +106,13 @@ pub(crate) trait Detector {
     /// The names of its statistics, which grow with the evidence of a fault and are never negative.
     fn statistics(&self) -> &'static [&'static str];
 
-    /// Whether the last statistic is no chart but a witness with a short memory. Beside a method that finds what
+    /// Whether the last statistic is no chart but a witness with a short memory. Beside `scan`, which finds what
     /// persists, the others count only while it is high too, so that their long windows cannot hold an alarm.
     fn has_witness(&self) -> bool {
         false
     }
 
-    /// The number of contiguous folds that give its held-out scores.
+    /// The number of contiguous folds that give its held-out scores. With none, `fit` gives them as [`HELD_OUT`].
     fn folds(&self) -> usize {
         10
     }

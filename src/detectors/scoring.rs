@@ -38,7 +38,6 @@ pub(crate) struct Chunk<'a> {
     /// Standardised values, with estimates in the place of missing ones.
     pub rows: &'a Matrix,
     /// Two parts: `rows`, and 1 for each estimate or 0 for a value that was measured.
-    #[expect(dead_code)]
     pub marked: &'a Matrix,
 }
 

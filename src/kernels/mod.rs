@@ -39,6 +39,7 @@ mod matmul;
 mod matrix;
 mod optimiser;
 mod reduce;
+mod scan;
 mod smk_dca_row;
 mod window;
 
@@ -51,5 +52,6 @@ pub use matmul::{Activation, Matmul, Tile};
 pub use matrix::{Matrix, Slices};
 pub use optimiser::Adam;
 pub use reduce::column_sums;
+pub use scan::ScanTests;
 pub(crate) use smk_dca_row::RowNetwork;
 pub use window::{MAX_WINDOW, Place, Places, Ring, Room, SingularValues};

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::{Status, Suspect, Verdict};
 use crate::detectors::Config;
 
+/// Later in an event, the control loops have spread a fault over the whole plant.
+const BLAME_ALARMS: u64 = 50;
+
 /// A stretch of alarms. Rows are numbered as in [`Verdict::row`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -19,7 +22,7 @@ pub struct Event {
     pub peak: f64,
     /// The row of that score.
     pub peak_row: u64,
-    /// Each sensor's share of the blame, averaged over its alarms.
+    /// Each sensor's share of the blame, averaged over its first 50 alarms.
     pub shares: Vec<f32>,
 }
 
@@ -68,7 +71,9 @@ impl Tracker {
             });
             (event.end, self.quiet) = (row, 0);
             self.alarms += 1;
-            event.shares.iter_mut().zip(shares).for_each(|(mean, share)| *mean += (share - *mean) / self.alarms as f32);
+            for (mean, share) in event.shares.iter_mut().zip(shares).filter(|_| self.alarms <= BLAME_ALARMS) {
+                *mean += (share - *mean) / self.alarms as f32;
+            }
             if score > event.peak {
                 (event.peak, event.peak_row) = (score, row);
             }

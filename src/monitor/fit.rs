@@ -5,11 +5,12 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::history::{keep_usable, rows_of};
 use super::model::Header;
-use super::training::{Rows, Training, column, usable_rows};
+use super::training::{Rows, Training};
 use super::{Model, Summary, limits};
 use crate::arrays::Arrays;
-use crate::detectors::{Config, Detector, Job, LimitRule, Rings, Scorer};
+use crate::detectors::{Config, Detector, HELD_OUT, Job, LimitRule, Rings, Scorer};
 use crate::gpu::Gpu;
 use crate::table::Table;
 use crate::{Error, Result};
@@ -46,6 +47,7 @@ impl<'a> Fit<'a> {
     }
 
     /// Learns from separate `runs` of normal operation. The first run's columns are found by name in the others.
+    /// A table with streams is a run for each of them.
     pub fn run(mut self, runs: &[Table]) -> Result<Model> {
         self.config.check()?;
         if self.config.limit == LimitRule::Training && !self.validation.is_empty() {
@@ -53,14 +55,19 @@ impl<'a> Fit<'a> {
                 "the limit can come from the training rows or from validation data, not both".into(),
             ));
         }
-        let mut summary = Summary { runs: runs.len(), rows: runs.iter().map(Table::rows).sum(), ..Summary::default() };
+        let mut summary = Summary { rows: runs.iter().map(Table::rows).sum(), ..Summary::default() };
         let names = measured_sensors(runs, &mut summary.notes)?;
         let (runs, validation) = (with_columns(runs, &names)?, with_columns(self.validation, &names)?);
-        let Training { sensors, mut imputer, rows } = Training::learn(&borrowed(&runs), &mut summary.notes)?;
+        let history = rows_of(runs.iter().map(AsRef::as_ref));
+        summary.runs = history.last().map_or(0, |row| row.run + 1);
+        (self.progress)("screening", 0.0);
+        let Training { sensors, mut imputer, rows } =
+            Training::learn(history, &names, self.config.max_rows, &mut summary.notes)?;
         summary.used_rows = rows.count();
         let validation = (!validation.is_empty()).then(|| {
-            let mut notes = Vec::new();
-            let mut rows = Rows::new(&borrowed(&validation), &sensors, usable_rows(&borrowed(&validation), &mut notes));
+            let (mut history, mut notes) = (rows_of(validation.iter().map(AsRef::as_ref)), Vec::new());
+            keep_usable(&mut history, names.len(), &mut notes);
+            let mut rows = Rows::new(&history, &sensors);
             rows.fill(&mut imputer);
             summary.notes.extend(notes.iter().map(|note| format!("validation data: {note}")));
             summary.validation_rows = rows.count();
@@ -99,21 +106,21 @@ impl<'a> Fit<'a> {
             done += 1.0;
             learnt
         };
-        let learnt = fit(rows, &(0..0))?;
-        let mut null = Vec::new();
+        let mut learnt = fit(rows, &(0..0))?;
+        let mut null = learnt.singles.remove(HELD_OUT).map_or(Vec::new(), |array| array.values);
         for fold in &folds {
             let rows = rows.rescaled_without(fold);
             null.append(&mut statistics(gpu, detector, &fit(&rows, fold)?, &rows, fold)?);
         }
         if !held_out {
             let rows = validation.unwrap_or(rows);
-            null = statistics(gpu, detector, &learnt, rows, &(0..rows.used.len()))?;
+            null = statistics(gpu, detector, &learnt, rows, &(0..rows.count()))?;
         }
         Ok((learnt, null))
     }
 }
 
-/// The detector's statistics on the used rows `within` a range. Each file's part of it is a new run.
+/// The detector's statistics on the rows `within` a range. Each run's part of it starts anew.
 fn statistics(
     gpu: &Gpu,
     detector: &dyn Detector,
@@ -125,13 +132,13 @@ fn statistics(
     let scoring = detector.load(&mut rings, rows.sensors, learnt)?;
     let warming = scoring.warming();
     let (mut scorer, mut kept) = (Scorer::new(rings, rows.sensors, vec![scoring])?, Vec::new());
-    for file in &rows.files {
-        let piece = file.start.max(within.start)..file.end.min(within.end);
-        if !piece.is_empty() {
-            let statistics = scorer.statistics_of_marked_run(rows.marked(&piece))?;
-            let each = statistics.chunks(statistics.len() / piece.len()).zip(&rows.used[piece]).skip(warming);
-            kept.extend(each.filter(|(_, used)| **used).flat_map(|(row, _)| row));
-        }
+    let mut first = within.start;
+    for run in rows.places[within.clone()].chunk_by(|a, b| a[0] == b[0]) {
+        let statistics = scorer.statistics_of_marked_run(rows.marked(first..first + run.len()))?;
+        // Rows that were left out are closed up, and a predictor's scores across such a seam do not count.
+        let each = statistics.chunks(statistics.len() / run.len()).zip(run).skip(warming);
+        kept.extend(each.filter(|(_, [_, earlier])| *earlier >= warming).flat_map(|(row, _)| row));
+        first += run.len();
     }
     Ok(kept)
 }
@@ -145,14 +152,13 @@ fn measured_sensors(runs: &[Table], notes: &mut Vec<String>) -> Result<Vec<Strin
             "the data have {count} sensors, and a model takes {MAX_SENSORS}; choose columns"
         )));
     }
-    let runs = with_columns(runs, names)?;
-    let is_measured = |&(index, _): &(usize, &String)| {
-        let readings = column(&borrowed(&runs), index, std::iter::repeat(true));
-        10 * readings.iter().filter(|reading| reading.is_finite()).count() >= readings.len()
-    };
-    let (measured, silent): (Vec<_>, Vec<_>) = names.iter().enumerate().partition(is_measured);
-    let [measured, silent] =
-        [measured, silent].map(|list| list.into_iter().map(|(_, name)| name.clone()).collect::<Vec<_>>());
+    let (runs, mut counts) = (with_columns(runs, names)?, vec![0; names.len()]);
+    for row in runs.iter().flat_map(|run| run.values().chunks(names.len())) {
+        counts.iter_mut().zip(row).for_each(|(count, reading)| *count += usize::from(reading.is_finite()));
+    }
+    let (rows, mut counts) = (runs.iter().map(|run| run.rows()).sum(), counts.into_iter());
+    let (measured, silent): (Vec<_>, Vec<_>) =
+        names.iter().cloned().partition(|_| counts.next().is_some_and(|count| 10 * count >= rows));
     if measured.is_empty() {
         return Err(Error::Data("no sensor has a number in even a tenth of the rows".to_owned()));
     }
@@ -167,10 +173,6 @@ fn with_columns<'a>(tables: &'a [Table], names: &[String]) -> Result<Vec<Cow<'a,
         Ok(if table.names() == names { Cow::Borrowed(table) } else { Cow::Owned(table.select(names)?) })
     };
     tables.iter().map(select).collect()
-}
-
-fn borrowed<'a>(tables: &'a [Cow<Table>]) -> Vec<&'a Table> {
-    tables.iter().map(AsRef::as_ref).collect()
 }
 
 /// A list for a note, which names the first twenty.

@@ -7,8 +7,7 @@ use nalgebra::{DMatrix, DVector};
 
 use crate::Result;
 use crate::arrays::Arrays;
-use crate::stats::moments::Moments;
-use crate::stats::pca::Pca;
+use crate::stats::moments::{Moments, inverse};
 
 /// The patterns of missing sensors whose solutions are kept.
 const REMEMBERED: usize = 8;
@@ -22,9 +21,8 @@ pub(super) struct Imputer {
 }
 
 impl Imputer {
-    pub fn of(moments: &Moments) -> Self {
-        let whitening = Pca::of(&moments.covariance).whitening();
-        Self { mean: moments.mean.clone(), precision: &whitening * whitening.transpose(), solved: Vec::new() }
+    pub fn of(Moments { mean, covariance, .. }: Moments) -> Result<Self> {
+        Ok(Self { mean, precision: inverse(covariance)?, solved: Vec::new() })
     }
 
     pub fn store(&self, arrays: &mut Arrays) {
@@ -59,8 +57,7 @@ impl Imputer {
         let known = self.solved.iter().position(|(sensors, _)| sensors == missing);
         let entry = known.map(|index| self.solved.remove(index)).unwrap_or_else(|| {
             let block = self.precision.select_rows(missing).select_columns(missing);
-            let inverse = block.cholesky().map(|factor| factor.inverse());
-            (missing.to_vec(), inverse.unwrap_or_else(|| DMatrix::zeros(missing.len(), missing.len())))
+            (missing.to_vec(), inverse(block).unwrap_or_else(|_| DMatrix::zeros(missing.len(), missing.len())))
         });
         self.solved.insert(0, entry);
         self.solved.truncate(REMEMBERED);

@@ -1,6 +1,7 @@
 //! From the detectors' statistics to a score, an alarm and blame.
 
 use super::sensors::{Role, Scaler};
+use super::stream::Progress;
 use super::{LIMIT, Model, Status, Suspect, Verdict};
 use crate::detectors::{Evidence, Scorer};
 
@@ -43,10 +44,18 @@ impl Judge {
         }
     }
 
-    /// Judges `readings`, which are row `row` of their stream and row `at` of the `evidence`.
-    pub fn judge(&mut self, model: &Model, row: u64, readings: &[f64], evidence: Evidence, at: usize) -> Verdict {
+    /// Judges `readings`, which are the latest row of their `stream` and row `at` of the `evidence`.
+    pub fn judge(
+        &mut self,
+        model: &Model,
+        stream: &mut Progress,
+        readings: &[f64],
+        evidence: Evidence,
+        at: usize,
+    ) -> Verdict {
         let missing = readings.iter().filter(|reading| !reading.is_finite()).count();
-        let status = match missing {
+        let row = stream.rows;
+        let mut status = match missing {
             0 if self.lines.iter().any(|line| row <= line.warming) => Status::Warming,
             0 => Status::Ok,
             _ if missing == readings.len() => Status::NoData,
@@ -74,8 +83,12 @@ impl Judge {
             total += self.shares[sensor];
         }
         let each = if score > LIMIT { total.max(f32::MIN_POSITIVE) } else { 1e3 * total.max(1.0) };
-        for &sensor in self.constant.iter().filter(|&&sensor| model.sensors()[sensor].has_changed(readings[sensor])) {
-            (self.shares[sensor], total, score) = (each, total + each, score.max(CHANGED));
+        for &sensor in &self.constant {
+            match stream.departures.follow(sensor, &model.sensors()[sensor], readings[sensor]) {
+                Some(true) => (self.shares[sensor], total, score) = (each, total + each, score.max(CHANGED)),
+                Some(false) if status == Status::Ok => status = Status::Changed,
+                _ => {}
+            }
         }
         let scale = total.max(f32::MIN_POSITIVE).recip();
         self.shares.iter_mut().for_each(|share| *share *= scale);

@@ -6,11 +6,14 @@ use super::MIN_ROWS;
 use crate::arrays::Arrays;
 use crate::detectors::{Config, Detector, LimitRule, Method};
 use crate::stats::kde::Kde;
-use crate::stats::moments::independent_count;
+use crate::stats::moments::{independent_count, mean_and_deviation, quantile};
 use crate::{Error, Result};
 
 /// The most scores of one statistic that a model keeps, as evenly spaced quantiles.
 const KEPT_SCORES: usize = 10_000;
+
+/// A factor on the kernel's width, for the tail beyond the largest score that was seen.
+const WIDENING: f64 = 1.3;
 
 /// A statistic and its control limit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,7 +27,7 @@ pub struct Chart {
     pub limit: f64,
     /// The rows whose scores set the limit.
     pub rows: usize,
-    /// How many independent rows they are worth, given their autocorrelation.
+    /// How many independent rows they are worth, given the autocorrelation of their high scores.
     pub independent_rows: f64,
     /// The indices of the detector and of the statistic.
     #[serde(skip)]
@@ -43,8 +46,8 @@ pub(super) fn store(arrays: &mut Arrays, method: Method, detector: &dyn Detector
     }
     for (index, name) in names.iter().enumerate() {
         let mut scores: Vec<f32> = statistics.iter().skip(index).step_by(names.len()).copied().collect();
-        let independent = independent_count(&logarithms(&scores));
-        arrays.put(&format!("null/{method}/{name}.rows"), &[], vec![rows as f64, independent]);
+        let [upper, tail] = [0.5, 0.9].map(|share| independent_count(&upper_logarithms(&scores, share).0));
+        arrays.put(&format!("null/{method}/{name}.rows"), &[], vec![rows as f64, upper, tail]);
         scores.sort_by(f32::total_cmp);
         let kept = rows.min(KEPT_SCORES);
         arrays.put(
@@ -56,12 +59,28 @@ pub(super) fn store(arrays: &mut Arrays, method: Method, detector: &dyn Detector
     Ok(())
 }
 
-/// Scores near 0 say nothing of the upper tail, and must not widen the kernel, so they are raised to a floor.
-fn logarithms(scores: &[f32]) -> Vec<f64> {
-    let mut scores: Vec<f64> = scores.iter().copied().map(f64::from).collect();
-    let floor = (0.25 * super::screen::quantile(&mut scores.clone(), 0.5)).max(1e-6);
-    scores.iter_mut().for_each(|score| *score = score.max(floor).ln());
-    scores
+/// The logarithms of `scores`, each raised to at least their `share` quantile, and that quantile.
+fn upper_logarithms(scores: &[f32], share: f64) -> (Vec<f64>, f64) {
+    let logarithms: Vec<f64> = scores.iter().map(|&score| f64::from(score).max(1e-9).ln()).collect();
+    let floor = quantile(&mut logarithms.clone(), share);
+    (logarithms.iter().map(|logarithm| logarithm.max(floor)).collect(), floor)
+}
+
+/// The limit from a density of the scores' logarithms. Only the upper half says how wide its kernel is, and outliers
+/// do not; scores that are worth few independent ones get a wider kernel, and so a higher limit.
+fn robust_limit(config: &Config, scores: &[f32], independent: f64, rate: f64) -> f64 {
+    let [(logarithms, _), (_, median), (_, high)] = [0.0, 0.5, 0.9].map(|share| upper_logarithms(scores, share));
+    let width = config.bandwidth.width(WIDENING * (high - median) / 1.2816, independent).clamp(0.01, 0.5);
+    Kde { scores: &logarithms, width: config.bandwidth_factor * width }.limit(rate).exp()
+}
+
+/// The limit as the papers set it, from a density of the scores themselves.
+fn plain_limit(config: &Config, scores: &[f32], rows: f64, rate: f64) -> f64 {
+    let scores: Vec<f64> = scores.iter().copied().map(f64::from).collect();
+    let (mean, deviation) = mean_and_deviation(scores.iter().copied());
+    // Equal scores still get a limit a little above them.
+    let width = (config.bandwidth_factor * config.bandwidth.width(deviation, rows)).max(1e-6 * mean).max(1e-12);
+    Kde { scores: &scores, width }.limit(rate)
 }
 
 /// The limits of all the statistics that `config` watches. Methods share the false alarms equally, and so do the
@@ -73,7 +92,7 @@ pub(super) fn charts(config: &Config, arrays: &Arrays) -> Result<Vec<Chart>> {
         let own = names.len() - usize::from(config.detector(method).has_witness());
         let rate = config.false_alarms / (config.methods.len() * own) as f64;
         let chart = |index: usize| chart(config, arrays, method, [detector, index], rate);
-        let witness = (own < names.len() && config.methods.len() > 1).then(|| chart(own)).transpose()?;
+        let witness = (own < names.len() && config.methods.contains(&Method::Scan)).then(|| chart(own)).transpose()?;
         for index in 0..own {
             charts.push(Chart { witness: witness.as_ref().map(|witness| (own, witness.limit)), ..chart(index)? });
         }
@@ -84,13 +103,11 @@ pub(super) fn charts(config: &Config, arrays: &Arrays) -> Result<Vec<Chart>> {
 fn chart(config: &Config, arrays: &Arrays, method: Method, place: [usize; 2], rate: f64) -> Result<Chart> {
     let statistic = config.detector(method).statistics()[place[1]];
     let scores = arrays.rows::<f32>(&format!("null/{method}/{statistic}"), &[])?;
-    let counts = arrays.get::<f64>(&format!("null/{method}/{statistic}.rows"), 2, &[])?;
-    let (rows, independent_rows) = (counts[0] as usize, counts[1]);
-    let estimate =
-        |scores: &[f64], count| Kde::new(scores, count, config.bandwidth, config.bandwidth_factor).limit(rate);
+    let counts = arrays.get::<f64>(&format!("null/{method}/{statistic}.rows"), 3, &[])?;
+    let (rows, independent_rows) = (counts[0] as usize, counts[2]);
     let limit = match config.limit {
-        LimitRule::HeldOut => estimate(&logarithms(scores), independent_rows).exp(),
-        LimitRule::Training => estimate(&scores.iter().copied().map(f64::from).collect::<Vec<_>>(), counts[0]),
+        LimitRule::HeldOut => robust_limit(config, scores, counts[1], rate),
+        LimitRule::Training => plain_limit(config, scores, counts[0], rate),
     };
     if !(limit.is_finite() && limit > 0.0) {
         return Err(Error::Numerical(format!("the scores of {method} give no limit for {statistic}")));

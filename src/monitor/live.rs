@@ -113,6 +113,11 @@ impl Monitor {
         self.host.streams.iter().map(|stream| stream.name.as_str())
     }
 
+    /// The rows that all streams together have had.
+    pub fn rows(&self) -> u64 {
+        self.host.streams.iter().map(|stream| stream.settled.rows).sum()
+    }
+
     /// The event that is still open in a stream.
     pub fn open_event(&self, stream: usize) -> Option<&Event> {
         self.host.streams.get(stream)?.settled.events.open()

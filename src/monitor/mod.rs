@@ -1,9 +1,11 @@
 //! Detectors, limits, alarms and blame: a [`Model`] is fitted once, and a [`Monitor`] scores streams with it.
 
 mod checkpoint;
+mod constants;
 mod container;
 mod events;
 mod fit;
+mod history;
 mod impute;
 mod judge;
 mod limits;

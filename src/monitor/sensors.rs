@@ -2,10 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::stats::moments::mean_and_deviation;
+use crate::stats::moments::{independent_count, mean_and_deviation};
 
 /// Standardised values are held within this, so that a wild reading's square stays finite in `f32`.
 const CLAMP: f64 = 1e4;
+/// A sensor drifts if its training rows are worth fewer independent ones than this.
+const DRIFT: f64 = 10.0;
+/// The deviations beyond which a drifting sensor's level counts too, so that a large offset alarms while it lasts.
+const BAND: f64 = 15.0;
+/// The least share of a sensor's variance that is taken to be noise.
+const LEAST_NOISE: f64 = 1e-6;
 
 /// What is watched in a sensor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,28 +48,36 @@ pub struct Sensor {
     pub mean: f64,
     /// Their standard deviation.
     pub deviation: f64,
-    /// The mean and the deviation of what is watched.
-    pub(super) scaling: [f64; 2],
+    /// The deviation of what is watched, its rounding included.
+    pub(super) spread: f64,
+    /// The share of that spread's square that is rounding.
+    #[serde(skip)]
+    pub(super) noise: f64,
 }
 
 impl Sensor {
-    /// Describes a sensor from its `readings`, with NaN where one is missing or a run ends.
-    pub(super) fn learn(name: &str, readings: &[f64]) -> Self {
-        let (mean, deviation) = mean_and_deviation(readings.iter().copied());
-        let role = if is_same(mean + deviation, mean) { Role::Constant } else { Role::Level };
-        Self { name: name.to_owned(), role, mean, deviation, scaling: [mean, deviation] }
+    /// Describes a sensor. It may be found to drift if told which of its `readings` the next one `follows`.
+    pub(super) fn learn(name: &str, readings: &[f64], follows: Option<&[bool]>) -> Self {
+        let mut measured: Vec<f64> = readings.iter().copied().filter(|reading| reading.is_finite()).collect();
+        let (mean, deviation) = mean_and_deviation(measured.iter().copied());
+        let mut sensor = Self { name: name.to_owned(), role: Role::Constant, mean, deviation, spread: 0.0, noise: 0.0 };
+        // A calculated constant may differ in the last bits of its `f64`.
+        if deviation <= 1e-13 * mean.abs() {
+            return sensor;
+        }
+        let pairs = readings.windows(2).zip(follows.unwrap_or_default()).filter(|(_, follows)| **follows);
+        let steps: Vec<f64> =
+            pairs.map(|(pair, _)| (pair[1] - pair[0]).powi(2)).filter(|step| step.is_finite()).collect();
+        let drifts = 2 * steps.len() > measured.len() && independent_count(&measured) < DRIFT;
+        let variance = if drifts { steps.iter().sum::<f64>() / steps.len() as f64 } else { deviation.powi(2) };
+        measured.sort_unstable_by(f64::total_cmp);
+        let gaps = measured.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0);
+        let rounding = gaps.fold(f64::INFINITY, f64::min).powi(2) / 12.0;
+        sensor.role = if drifts { Role::Steps } else { Role::Level };
+        sensor.spread = (variance + rounding).sqrt().max(1e-150);
+        sensor.noise = rounding / sensor.spread.powi(2) + LEAST_NOISE;
+        sensor
     }
-
-    /// Whether a sensor that was constant has moved.
-    pub(super) fn has_changed(&self, reading: f64) -> bool {
-        // Another export may have rounded it to the seven digits of an `f32`.
-        self.role == Role::Constant && reading.is_finite() && (reading - self.mean).abs() > 1e-7 * self.mean.abs()
-    }
-}
-
-/// Whether two readings differ only by the rounding of an `f64` calculation.
-fn is_same(a: f64, b: f64) -> bool {
-    (a - b).abs() <= 1e-13 * b.abs()
 }
 
 pub(super) fn clamped(value: f64) -> f32 {
@@ -75,14 +89,14 @@ pub(super) fn clamped(value: f64) -> f32 {
 pub(super) struct Scaler {
     /// The index of each varying sensor among all.
     pub varying: Vec<usize>,
-    /// Whether steps are taken, the centre, and the inverse of the spread.
-    rules: Vec<(bool, f64, f64)>,
+    /// Its mean, the inverse of its spread, and for one that drifts the inverse of its deviation.
+    rules: Vec<(f64, f64, Option<f64>)>,
 }
 
 impl Scaler {
     pub fn new(sensors: &[Sensor]) -> Self {
         let varying: Vec<usize> = (0..sensors.len()).filter(|&index| sensors[index].role != Role::Constant).collect();
-        let rule = |sensor: &Sensor| (sensor.role == Role::Steps, sensor.scaling[0], sensor.scaling[1].recip());
+        let rule = |s: &Sensor| (s.mean, s.spread.recip(), (s.role == Role::Steps).then(|| s.deviation.recip()));
         Self { rules: varying.iter().map(|&index| rule(&sensors[index])).collect(), varying }
     }
 
@@ -91,12 +105,16 @@ impl Scaler {
         let (start, mut any) = (marked.len(), false);
         marked.resize(start + 2 * self.rules.len(), 0.0);
         let (values, marks) = marked[start..].split_at_mut(self.rules.len());
-        for (i, (&index, &(steps, centre, scale))) in self.varying.iter().zip(&self.rules).enumerate() {
-            let watched = if steps { readings[index] - previous[index] } else { readings[index] };
-            if watched.is_finite() {
-                values[i] = clamped((watched - centre) * scale);
-            } else {
-                (marks[i], any) = (1.0, true);
+        for (i, (&index, &(mean, scale, drift))) in self.varying.iter().zip(&self.rules).enumerate() {
+            let (reading, last) = (readings[index], previous[index]);
+            let beyond_band = |level: f64| level - level.clamp(-BAND, BAND);
+            match drift {
+                None if reading.is_finite() => values[i] = clamped((reading - mean) * scale),
+                Some(level) if reading.is_finite() && last.is_finite() => {
+                    values[i] =
+                        clamped(f64::from(clamped((reading - last) * scale)) + beyond_band((reading - mean) * level));
+                }
+                _ => (marks[i], any) = (1.0, true),
             }
         }
         any

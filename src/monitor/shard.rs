@@ -93,7 +93,7 @@ impl Shard {
             let (progress, readings) =
                 (&mut host.streams[tick.streams[index]].current, &tick.readings[index * sensors..]);
             progress.rows += 1;
-            let mut verdict = host.judge.judge(&host.model, progress.rows, &readings[..sensors], evidence, at);
+            let mut verdict = host.judge.judge(&host.model, progress, &readings[..sensors], evidence, at);
             progress.events.follow(host.model.config(), &host.judge.shares, &mut verdict);
             if host.keep_shares {
                 verdict.shares.clone_from(&host.judge.shares);

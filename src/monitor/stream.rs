@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use super::constants::Departures;
 use super::events::Tracker;
 
 /// How far a stream has come.
@@ -11,6 +12,7 @@ use super::events::Tracker;
 pub(super) struct Progress {
     pub rows: u64,
     pub events: Tracker,
+    pub departures: Departures,
 }
 
 pub(super) struct Stream {

@@ -18,6 +18,8 @@ pub enum Status {
     Warming,
     /// Some sensors gave no value. The row is judged on the others.
     Missing,
+    /// A sensor that was constant in training keeps moving. It alarmed when it started, and is not judged now.
+    Changed,
     /// No sensor gave a value. The score is 0, and says nothing.
     NoData,
 }
@@ -29,6 +31,7 @@ impl Status {
             Self::Ok => "ok",
             Self::Warming => "warming",
             Self::Missing => "missing",
+            Self::Changed => "changed",
             Self::NoData => "no-data",
         }
     }

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::moments::mean_and_deviation;
-
 /// A rule for the kernel's width, from the deviation σ and the number n of the scores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -20,21 +18,22 @@ pub fn normal_tail(z: f64) -> f64 {
     0.5 * libm::erfc(z / std::f64::consts::SQRT_2)
 }
 
-/// A density: a Gaussian around each score.
-pub struct Kde<'a> {
-    scores: &'a [f64],
-    width: f64,
+impl Bandwidth {
+    /// The width for scores of this `deviation` that are worth `count` independent ones.
+    pub fn width(self, deviation: f64, count: f64) -> f64 {
+        deviation * (count * if self == Self::Silverman { 0.75 } else { 1.0 }).powf(-0.2)
+    }
 }
 
-impl<'a> Kde<'a> {
-    /// The estimate from scores that are worth `count` independent ones, with `factor` times the rule's width.
-    pub fn new(scores: &'a [f64], count: f64, rule: Bandwidth, factor: f64) -> Self {
-        let count = count * if rule == Bandwidth::Silverman { 0.75 } else { 1.0 };
-        let (mean, deviation) = mean_and_deviation(scores.iter().copied());
-        // Equal scores still get a limit a little above them.
-        Self { scores, width: (factor * deviation * count.powf(-0.2)).max(1e-6 * mean.abs()).max(1e-12) }
-    }
+/// A density: a Gaussian around each score.
+pub struct Kde<'a> {
+    /// The scores.
+    pub scores: &'a [f64],
+    /// The deviation of each Gaussian.
+    pub width: f64,
+}
 
+impl Kde<'_> {
     /// The probability of a score above `limit`.
     pub fn tail(&self, limit: f64) -> f64 {
         self.scores.iter().map(|score| normal_tail((limit - score) / self.width)).sum::<f64>()

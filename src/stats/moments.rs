@@ -40,6 +40,16 @@ impl Moments {
         Self { count, covariance: (products - &sum * mean.transpose()) / (count.max(2) - 1) as f64, mean }
     }
 
+    /// The moments of these rows without `some` of them.
+    pub fn without(&self, some: &Self) -> Self {
+        let (count, [all, part]) = (self.count - some.count, [self.count as f64, some.count as f64]);
+        let rest = count.max(2) as f64;
+        let shift = &some.mean - &self.mean;
+        let mut scatter = &self.covariance * (all - 1.0) - &some.covariance * (part - 1.0).max(0.0);
+        scatter.ger(-all * part / rest, &shift, &shift, 1.0);
+        Self { count, mean: &self.mean - shift * (part / rest), covariance: scatter / (rest - 1.0) }
+    }
+
     /// The moments of these columns, in this order.
     pub fn select(&self, columns: &[usize]) -> Self {
         let covariance = self.covariance.select_rows(columns).select_columns(columns);
@@ -49,9 +59,49 @@ impl Moments {
 
 /// How many independent values a finite series is worth: its length over its integrated autocorrelation.
 pub fn independent_count(series: &[f64]) -> f64 {
-    let mean = series.iter().sum::<f64>() / series.len() as f64;
-    let covariance = |lag: usize| series.iter().zip(&series[lag..]).map(|(a, b)| (a - mean) * (b - mean)).sum::<f64>();
-    let variance = covariance(0).max(f64::MIN_POSITIVE);
-    let correlations = (1..(series.len() / 2).min(1024)).map(|lag| covariance(lag) / variance);
-    series.len() as f64 / (1.0 + 2.0 * correlations.take_while(|&correlation| correlation > 0.05).sum::<f64>())
+    if series.iter().all(|&value| value == series[0]) {
+        return series.len() as f64;
+    }
+    let (count, centred) = (series.len(), DVector::from_column_slice(series));
+    let centred = centred.add_scalar(-centred.mean());
+    let (variance, mut time, mut lag) = (centred.norm_squared(), 1.0, 1);
+    while lag < count {
+        // A long memory is smooth, so one lag stands for more as they grow.
+        let (step, covariance) = (1 + lag / 32, centred.rows(0, count - lag).dot(&centred.rows(lag, count - lag)));
+        if covariance <= 0.0 {
+            break;
+        }
+        time += 2.0 * step as f64 * covariance / variance;
+        lag += step;
+    }
+    count as f64 / time
+}
+
+/// The `share` quantile of `values`, which it reorders; 0 if there are none.
+pub fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let index = (share * values.len().saturating_sub(1) as f64).round() as usize;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(index, f64::total_cmp).1 }
+}
+
+/// The inverse of a covariance. Large ones go by halves, so that matrix products do most of the work.
+pub fn inverse(covariance: DMatrix<f64>) -> crate::Result<DMatrix<f64>> {
+    let root = inverse_root(covariance)
+        .ok_or_else(|| crate::Error::Numerical("the sensors' covariance has no inverse".into()))?;
+    Ok(root.transpose() * root)
+}
+
+/// L⁻¹ for the Cholesky factor L.
+fn inverse_root(matrix: DMatrix<f64>) -> Option<DMatrix<f64>> {
+    let (size, half) = (matrix.nrows(), matrix.nrows() / 2);
+    if size <= 48 {
+        return matrix.cholesky()?.l().solve_lower_triangular(&DMatrix::identity(size, size));
+    }
+    let first = inverse_root(matrix.view_range(..half, ..half).into())?;
+    let below = matrix.view_range(half.., ..half) * first.transpose();
+    let second = inverse_root(matrix.view_range(half.., half..) - &below * below.transpose())?;
+    let mut root = DMatrix::zeros(size, size);
+    root.view_range_mut(half.., ..half).copy_from(&(-&second * below * &first));
+    root.view_range_mut(..half, ..half).copy_from(&first);
+    root.view_range_mut(half.., half..).copy_from(&second);
+    Some(root)
 }

@@ -83,8 +83,6 @@ pub struct Shape {
     pub time: bool,
     pub stream: bool,
     pub shares: bool,
-    /// The input's rows before the first that is scored.
-    pub skipped: u64,
 }
 
 impl Shape {
@@ -106,6 +104,15 @@ impl Shape {
     }
 }
 
+/// Where a row stood in the input.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub row: u64,
+    pub time: Option<&'a str>,
+    /// Its stream's number and name.
+    pub stream: (usize, &'a str),
+}
+
 /// A line for each row.
 pub struct Verdicts<W: Write>(Sheet<W>, Shape);
 
@@ -115,10 +122,10 @@ impl<W: Write> Verdicts<W> {
         Ok(Self(Sheet::new(out, shape.format, shape.columns(&own, &["time"]))?, shape.clone()))
     }
 
-    pub fn write(&mut self, verdict: &Verdict, time: Option<&str>, stream: &str) -> io::Result<()> {
+    pub fn write(&mut self, verdict: &Verdict, Origin { row, time, stream }: Origin) -> io::Result<()> {
         let Self(sheet, shape) = self;
         let own = [
-            Cell::Count(shape.skipped + verdict.row),
+            Cell::Count(row),
             Cell::Number(verdict.score as f32),
             Cell::Number(LIMIT as f32),
             Cell::Count(verdict.alarm.into()),
@@ -126,7 +133,7 @@ impl<W: Write> Verdicts<W> {
         ];
         let own = own.into_iter().chain(shape.suspects(verdict.suspects()));
         let event = verdict.event.map_or(Cell::Empty, Cell::Count);
-        sheet.row(own.chain([event]).chain(shape.rest(&[time], stream, &verdict.shares)))
+        sheet.row(own.chain([event]).chain(shape.rest(&[time], stream.1, &verdict.shares)))
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
@@ -138,48 +145,54 @@ impl<W: Write> Verdicts<W> {
 pub struct Events<W: Write> {
     sheet: Sheet<W>,
     shape: Shape,
-    /// For each stream, the rows and times of the first and the last alarm since it was last quiet.
-    times: Vec<Option<[(u64, String); 2]>>,
+    /// For each stream, the input's row and time of the first, the highest and the last alarm since it was last quiet.
+    landmarks: Vec<Option<[Landmark; 3]>>,
+}
+
+#[derive(Clone)]
+struct Landmark {
+    row: u64,
+    time: Option<String>,
+    score: f64,
 }
 
 impl<W: Write> Events<W> {
     pub fn new(out: W, shape: &Shape) -> io::Result<Self> {
         let own = ["event", "start", "end", "peak", "peak_row", "open", "sensor_1", "sensor_2", "sensor_3"];
         let sheet = Sheet::new(out, shape.format, shape.columns(&own, &["start_time", "end_time"]))?;
-        Ok(Self { sheet, shape: shape.clone(), times: Vec::new() })
+        Ok(Self { sheet, shape: shape.clone(), landmarks: Vec::new() })
     }
 
-    /// Takes in a row of the stream with this number and name, and writes the event that it closed.
-    pub fn follow(&mut self, verdict: &Verdict, time: Option<&str>, stream: (usize, &str)) -> io::Result<()> {
-        self.times.resize(self.times.len().max(stream.0 + 1), None);
-        if let Some(time) = time.filter(|_| verdict.alarm) {
-            let now = (verdict.row, time.to_owned());
-            self.times[stream.0].get_or_insert_with(|| [now.clone(), now.clone()])[1] = now.clone();
+    /// Takes in a row, and writes the event that it closed.
+    pub fn follow(&mut self, verdict: &Verdict, Origin { row, time, stream }: Origin) -> io::Result<()> {
+        self.landmarks.resize(self.landmarks.len().max(stream.0 + 1), None);
+        if verdict.alarm {
+            let now = Landmark { row, time: time.map(str::to_owned), score: verdict.score };
+            let [_, peak, last] = self.landmarks[stream.0].get_or_insert_with(|| [(); 3].map(|()| now.clone()));
+            if now.score > peak.score {
+                peak.clone_from(&now);
+            }
+            *last = now;
         }
         verdict.ended.as_deref().map_or(Ok(()), |event| self.write(event, false, stream))?;
         if !verdict.alarm && verdict.event.is_none() && verdict.status != foreshock::Status::NoData {
-            self.times[stream.0] = None;
+            self.landmarks[stream.0] = None;
         }
         Ok(())
     }
 
     pub fn write(&mut self, event: &Event, open: bool, (number, name): (usize, &str)) -> io::Result<()> {
-        let Self { sheet, shape, times } = self;
-        let known = times.get(number).into_iter().flatten().flatten();
-        let times =
-            [event.start, event.end].map(|row| known.clone().find(|time| time.0 == row).map(|time| time.1.as_str()));
+        let Some([start, peak, end]) = &self.landmarks[number] else { return Ok(()) };
         let own = [
             Cell::Count(event.number),
-            Cell::Count(shape.skipped + event.start),
-            Cell::Count(shape.skipped + event.end),
+            Cell::Count(start.row),
+            Cell::Count(end.row),
             Cell::Number(event.peak as f32),
-            Cell::Count(shape.skipped + event.peak_row),
+            Cell::Count(peak.row),
             Cell::Count(open.into()),
         ];
-        sheet.row(own.into_iter().chain(shape.suspects(&event.suspects())).chain(shape.rest(
-            &times,
-            name,
-            &event.shares,
-        )))
+        let times = [start.time.as_deref(), end.time.as_deref()];
+        let own = own.into_iter().chain(self.shape.suspects(&event.suspects()));
+        self.sheet.row(own.chain(self.shape.rest(&times, name, &event.shares)))
     }
 }

@@ -10,7 +10,7 @@ use foreshock::table::{Columns, ReadOptions, Reader, TableError};
 use foreshock::{Draft, Error, Gpu, Model, Monitor, Table, Verdict};
 
 use crate::options::{Device, ModelFile, Reading, draft, keep_apart};
-use crate::output::{Events, Format, Shape, Verdicts};
+use crate::output::{Events, Format, Origin, Shape, Verdicts};
 use crate::{Result, terminal};
 
 /// The values that are read and scored at a time.
@@ -26,7 +26,7 @@ struct Scoring {
     /// Add a column for each sensor's share of the blame
     #[arg(long)]
     shares: bool,
-    /// The output's format [default: csv]
+    /// The output's format [default: csv, or jsonl when watching JSON Lines]
     #[arg(long)]
     format: Option<Format>,
 }
@@ -36,28 +36,27 @@ impl Scoring {
     fn read(
         &self,
         model: &Model,
+        live: bool,
         open: impl FnOnce(&ReadOptions) -> Result<Reader, TableError> + Send + 'static,
     ) -> Input {
-        let options = self.reading.options(Columns::Named(model.names()));
+        let (options, format) = (self.reading.options(Columns::Named(model.names())), self.format);
         let shape = Shape {
-            format: self.format.unwrap_or(Format::Csv),
+            format: Format::Csv,
             sensors: model.names(),
             time: false,
-            stream: false,
+            stream: options.stream.is_some(),
             shares: self.shares,
-            skipped: 0,
         };
         let ((shapes, shape_in), (sender, chunks)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
         std::thread::spawn(move || {
             let rows = (CHUNK_VALUES / shape.sensors.len()).next_power_of_two();
-            let started = open(&options).and_then(|mut reader| Ok((reader.next_chunk(rows)?, reader)));
-            let (first, mut reader) = match started {
-                Ok(started) => started,
+            let mut reader = match open(&options) {
+                Ok(reader) => reader,
                 Err(error) => return drop(shapes.send(Err(error))),
             };
-            let skipped = first.as_ref().map_or(0, |table| table.first_row() as u64 - 1);
-            shapes.send(Ok(Shape { time: reader.has_time(), skipped, ..shape })).ok();
-            let all = first.map(Ok).into_iter().chain(std::iter::from_fn(|| reader.next_chunk(rows).transpose()));
+            let format = format.unwrap_or(if live && reader.is_json_lines() { Format::Jsonl } else { Format::Csv });
+            shapes.send(Ok(Shape { time: reader.has_time(), format, ..shape })).ok();
+            let all = std::iter::from_fn(|| reader.next_chunk(rows).transpose());
             all.map(|chunk| (chunk.is_ok(), sender.send(chunk))).all(|(sound, sent)| sound && sent.is_ok());
         });
         Input { shape: shape_in, chunks }
@@ -69,17 +68,17 @@ struct Input {
     chunks: Receiver<Result<Table, TableError>>,
 }
 
-/// Scores a chunk, and gives each verdict with its row's time and its stream's number and name.
-fn score(
-    monitor: &mut Monitor,
-    table: &Table,
-    mut each: impl FnMut(&Verdict, Option<&str>, (usize, &str)) -> io::Result<()>,
-) -> Result {
+/// Scores a chunk, and gives each verdict with where its row came from.
+fn score(monitor: &mut Monitor, table: &Table, mut each: impl FnMut(&Verdict, Origin) -> io::Result<()>) -> Result {
     terminal::notes(table.notes());
-    let name = |_row: usize| "";
-    let streams = (0..table.rows()).map(|row| monitor.stream(name(row))).collect::<Result<Vec<_>, _>>()?;
+    let name = |row: usize| table.streams().map_or("", |streams| &streams[row]);
+    let streams = match table.streams() {
+        Some(names) => names.iter().map(|name| monitor.stream(name)).collect::<Result<_, _>>()?,
+        None => vec![monitor.stream("")?; table.rows()],
+    };
     for (row, verdict) in monitor.tick(&streams, table.values())?.iter().enumerate() {
-        each(verdict, table.times().map(|times| times[row].as_str()), (streams[row], name(row)))?;
+        let time = table.times().map(|times| times[row].as_str());
+        each(verdict, Origin { row: table.row_number(row) as u64, time, stream: (streams[row], name(row)) })?;
     }
     Ok(())
 }
@@ -105,7 +104,7 @@ impl Detect {
         let mut event_file =
             self.events.as_deref().map(|path| draft(path, inputs.into_iter().chain(&self.output))).transpose()?;
         let (model, path) = (self.scoring.model.load()?, self.data.clone());
-        let input = self.scoring.read(&model, move |options| Reader::open(path, options));
+        let input = self.scoring.read(&model, false, move |options| Reader::open(path, options));
         let shape = input.shape.recv()??;
         let mut monitor = Monitor::new(&device.open()?, &model)?;
         monitor.keep_shares(shape.shares);
@@ -119,9 +118,9 @@ impl Detect {
         let mut events = event_file.as_mut().map(|file| Events::new(file, &shape)).transpose()?;
         for table in input.chunks {
             let table = table?;
-            score(&mut monitor, &table, |verdict, time, stream| {
-                events.as_mut().map_or(Ok(()), |events| events.follow(verdict, time, stream))?;
-                verdicts.write(verdict, time, stream.1)
+            score(&mut monitor, &table, |verdict, origin| {
+                events.as_mut().map_or(Ok(()), |events| events.follow(verdict, origin))?;
+                verdicts.write(verdict, origin)
             })?;
             counter.iter().for_each(|counter| counter.inc(table.rows() as u64));
         }
@@ -150,10 +149,11 @@ impl Watch {
         let model = self.scoring.model.load()?;
         let mut monitor = self.monitor(&device.open()?, &model)?;
         monitor.keep_shares(self.scoring.shares);
-        let input = self.scoring.read(&model, |options| Reader::live(io::stdin(), "standard input", options));
+        let input = self.scoring.read(&model, true, |options| Reader::live(io::stdin(), "standard input", options));
         let mut verdicts = Verdicts::new(BufWriter::new(io::stdout().lock()), &input.shape.recv()??)?;
         verdicts.flush()?;
 
+        let before = monitor.rows();
         // Saving takes at most a tenth of the time, so a slow feed is saved after every row.
         let (mut unsaved, mut due) = (false, Instant::now());
         let outcome = loop {
@@ -168,8 +168,9 @@ impl Watch {
                 Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => break Ok(()),
             };
-            let write =
-                |verdict: &Verdict, time: Option<&str>, (_, name): (usize, &str)| verdicts.write(verdict, time, name);
+            let write = |verdict: &Verdict, origin: Origin| {
+                verdicts.write(verdict, Origin { row: before + origin.row, ..origin })
+            };
             let scored = table.map_err(Into::into).and_then(|table| score(&mut monitor, &table, write));
             if let Err(error) = scored.and_then(|()| Ok(verdicts.flush()?)) {
                 break Err(error);

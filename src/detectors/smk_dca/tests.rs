@@ -109,7 +109,11 @@ fn features_are_the_references_given_its_unmixing() {
         column.add_scalar_mut(-column.mean());
         column /= column.norm() / 259f64.sqrt();
     }
-    let runs = Runs { sensors: 7, noise: vec![0.0; 7], runs: vec![data.transpose().cast::<f32>().as_slice().to_vec()] };
+    let runs = Runs {
+        sensors: 7,
+        traits: crate::detectors::Traits::new(vec![0.0; 7], 260, 0),
+        runs: vec![data.transpose().cast::<f32>().as_slice().to_vec()],
+    };
     let (moments, unmixing) = (runs.lagged_moments(0), DMatrix::from_vec(7, 7, numbers(&reference["unmixing"])));
     let [t2, q] = pca_factors(&Pca::of(&moments.covariance), 0.9);
     let factors = [t2, q, unmixing.columns(0, 3).into(), unmixing.columns(3, 4).into()];

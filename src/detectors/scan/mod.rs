@@ -1,0 +1,142 @@
+//! The innovation scan: a vector autoregression predicts each row, and likelihood ratio tests over windows of many
+//! lengths watch what it fails to predict.
+
+mod null;
+mod predictor;
+
+use serde::{Deserialize, Serialize};
+
+use super::quadratic::Affine;
+use super::{Chunk, Detector, HELD_OUT, Job, Outputs, Rings, Runs, Scoring, shrink};
+use crate::arrays::Arrays;
+use crate::error::within;
+use crate::gpu::Recording;
+use crate::kernels::{Activation, MAX_WINDOW, Matrix, Ring, ScanTests};
+use crate::{Error, Result};
+
+/// The most regressors. Solving for them takes time in their cube.
+const MAX_REGRESSORS: usize = 1024;
+/// The lags of a predictor that sees only each sensor's own past.
+const OWN_LAGS: usize = 2;
+
+/// The settings of `scan`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Scan {
+    /// The earlier rows from which a row is predicted.
+    pub order: usize,
+    /// Whether a sensor is predicted from its own past alone. A fit turns this on when it has too few rows for more.
+    pub own_lags: bool,
+    /// The rows in the longest window, which is rounded up to a multiple of 16.
+    pub window: usize,
+}
+
+impl Default for Scan {
+    fn default() -> Self {
+        Self { order: 4, own_lags: false, window: 256 }
+    }
+}
+
+impl Scan {
+    fn tests(&self, rings: &mut Rings, scales: &[f32], rows: f32) -> Result<ScanTests> {
+        let columns = scales.len() / 5;
+        Ok(ScanTests {
+            residuals: rings.ring(1, columns, ScanTests::RESIDUALS)?,
+            blocks: rings.ring(3, columns, self.window.next_multiple_of(ScanTests::BLOCK) - ScanTests::BLOCK + 1)?,
+            scales: Matrix::from_rows(&rings.gpu, columns, scales)?,
+            uncertainty: 2.0 / rows,
+        })
+    }
+}
+
+/// The columns of residuals, as [`ScanTests`] lays them out.
+fn columns(sensors: usize) -> usize {
+    2 * sensors.next_multiple_of(4)
+}
+
+impl Detector for Scan {
+    fn statistics(&self) -> &'static [&'static str] {
+        &["LR"]
+    }
+
+    /// Its long windows outlast a fold, so it pools the folds' residuals first and tests them afterwards.
+    fn folds(&self) -> usize {
+        0
+    }
+
+    fn check(&self) -> Result<()> {
+        within("scan.order", self.order, 1..=16)?;
+        within("scan.window", self.window, 1..=MAX_WINDOW)
+    }
+
+    fn adapt(&mut self, runs: &Runs) -> Result<Vec<String>> {
+        let (rows, mut notes) = (runs.lengths().sum::<usize>(), Vec::new());
+        // Six rows for each regressor, beyond a first hundred.
+        let most = (rows.saturating_sub(100) / 6).min(MAX_REGRESSORS) / runs.sensors;
+        if most == 0 && !self.own_lags {
+            notes.push(
+                "scan predicts each sensor from its own past alone, to suit the size of the training data".into(),
+            );
+            (self.own_lags, self.order) = (true, self.order.min(OWN_LAGS));
+        } else if !self.own_lags {
+            notes.extend(shrink("scan's order", &mut self.order, most));
+        }
+        let examples = runs.windows(self.order + 1).count();
+        if examples < 20 {
+            return Err(Error::Data(format!(
+                "too few rows: scan needs 20 with {} unbroken rows before them",
+                self.order
+            )));
+        }
+        let blocks = ((examples + 2 * ScanTests::BLOCK) / (4 * ScanTests::BLOCK)).max(2);
+        notes.extend(shrink("scan's longest window", &mut self.window, blocks * ScanTests::BLOCK));
+        Ok(notes)
+    }
+
+    fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays> {
+        let (mut arrays, residuals) = predictor::fit(self, runs)?;
+        (job.progress)(0.5);
+        let (scales, held_out) = null::learn(job.gpu, self, runs, &residuals)?;
+        arrays.put("scales", &[columns(runs.sensors)], scales);
+        arrays.put("rows", &[], vec![held_out.len() as f32]);
+        arrays.put(HELD_OUT, &[], held_out);
+        Ok(arrays)
+    }
+
+    fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
+        let (scales, rows) = (arrays.get("scales", 5, &[columns(sensors)])?, arrays.get("rows", 1, &[])?);
+        Ok(Box::new(Loaded {
+            recent: rings.ring(2, sensors, self.order + 1)?,
+            predictor: Affine::load(
+                &rings.gpu,
+                arrays,
+                "predictor",
+                [2, (self.order + 1) * sensors, columns(sensors)],
+            )?,
+            tests: self.tests(rings, scales, rows[0])?,
+        }))
+    }
+}
+
+struct Loaded {
+    recent: Ring,
+    /// From the lagged rows to their residuals, and from their marks to the doubt about each residual.
+    predictor: Affine,
+    tests: ScanTests,
+}
+
+impl Scoring for Loaded {
+    fn record(&self, recording: &mut Recording, &Chunk { places, marked, .. }: &Chunk) -> Result<Outputs> {
+        self.recent.push(recording, places, marked)?;
+        let lagged = self.recent.unfold(recording, places)?;
+        let predicted = self.predictor.apply(recording, &lagged, Activation::Identity)?;
+        self.tests.push(recording, places, &predicted, self.warming())?;
+        let [statistics, contributions] = self.tests.record(recording, places, marked.columns())?;
+        Ok(Outputs { statistics, contributions, unconverged: None })
+    }
+
+    fn warming(&self) -> usize {
+        self.recent.window() - 1
+    }
+}

@@ -1,0 +1,115 @@
+//! The vector autoregression. Each sensor has two residuals: given the past, and given the past and the other sensors
+//! now. The second sees a broken relation, such as a sticking valve.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::{Scan, columns};
+use crate::Result;
+use crate::arrays::Arrays;
+use crate::detectors::Runs;
+use crate::detectors::quadratic::Affine;
+use crate::kernels::ScanTests;
+use crate::stats::moments::{Moments, inverse, quantile};
+
+const FOLDS: usize = 10;
+/// The variances added to every sensor's noise in turn, until the fit carries over to held-out rows. Real plants need
+/// them. They cannot be the rule: 1e-4 already hides faults in sensors that are nearly collinear.
+const EXTRA_NOISE: [f64; 3] = [0.0, 1e-4, 1e-2];
+/// The doubt about a residual is this many times the most that one deviation of each estimate could move it.
+const CAUTION: f64 = 4.0;
+/// A doubt that silences a residual.
+const SILENCE: f64 = 1e3;
+
+/// Returns the predictor, and its residuals on held-out rows in time order, scaled to unit variance.
+pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<(Arrays, DMatrix<f64>)> {
+    let (lags, sensors) = (settings.order, runs.sensors);
+    let windows: Vec<&[f32]> = runs.windows(lags + 1).collect();
+    let width = (lags + 1) * sensors;
+    let folds: Vec<_> =
+        (0..FOLDS).map(|i| &windows[i * windows.len() / FOLDS..(i + 1) * windows.len() / FOLDS]).collect();
+    let of_fold = |fold: &[&[f32]]| Moments::of(width, fold.iter().copied());
+    let all = of_fold(&windows);
+
+    let mut residuals = DMatrix::zeros(windows.len(), columns(sensors));
+    let (mut scales, mut noise) = (DVector::zeros(0), Vec::new());
+    for extra in EXTRA_NOISE {
+        noise = runs.traits.noise.iter().map(|noise| noise + extra).collect();
+        let mut first = 0;
+        for fold in &folds {
+            let rest = all.without(&of_fold(fold));
+            let map = solve(settings, &rest, &noise, runs.traits.shrinkage)?;
+            for block in fold.chunks(1024) {
+                let centred = DMatrix::from_fn(block.len(), width, |i, j| f64::from(block[i][j]) - rest.mean[j]);
+                residuals.rows_mut(first, block.len()).gemm(1.0, &centred, &map, 0.0);
+                first += block.len();
+            }
+        }
+        scales = DVector::from_iterator(residuals.ncols(), residuals.column_iter().map(|u| scale(u.as_slice())));
+        let mut real: Vec<f64> =
+            scales.as_slice().chunks(scales.len() / 2).flat_map(|half| &half[..sensors]).copied().collect();
+        if quantile(&mut real, 0.5) < 2.0 {
+            break;
+        }
+    }
+
+    let mut map = solve(settings, &all, &noise, runs.traits.shrinkage)?;
+    for (index, &scale) in scales.iter().enumerate() {
+        map.column_mut(index).unscale_mut(scale);
+        residuals.column_mut(index).unscale_mut(scale);
+    }
+    // A ring unfolds a window newest first.
+    let order: Vec<usize> = (0..width).map(|i| (lags - i / sensors) * sensors + i % sensors).collect();
+    let (map, mean) = (map.select_rows(&order), all.mean.select_rows(&order));
+    let mut arrays = Arrays::default();
+    Affine::store(&mut arrays, "predictor", &mean, &[map.clone(), doubts(runs, &map)?]);
+    if let Some(bias) = arrays.singles.get_mut("predictor.bias") {
+        bias.values[map.ncols()..].fill(0.0);
+    }
+    Ok((arrays, residuals))
+}
+
+/// The map from a centred window, oldest row first, to its last row's residuals.
+fn solve(settings: &Scan, moments: &Moments, noise: &[f64], shrinkage: f64) -> Result<DMatrix<f64>> {
+    let (sensors, past) = (noise.len(), settings.order * noise.len());
+    let covariance = &moments.covariance;
+    let mut errors = DMatrix::zeros(past + sensors, sensors);
+    errors.rows_mut(past, sensors).fill_with_identity();
+    let groups = if settings.own_lags { sensors } else { 1 };
+    for group in 0..groups {
+        let [inputs, targets] =
+            [0..past, past..past + sensors].map(|all| all.skip(group).step_by(groups).collect::<Vec<_>>());
+        let rows = covariance.select_rows(&inputs);
+        let mut gram = rows.select_columns(&inputs);
+        inputs.iter().enumerate().for_each(|(i, input)| gram[(i, i)] += noise[input % sensors]);
+        let weights = inverse(gram)? * rows.select_columns(&targets);
+        for (j, target) in targets.iter().enumerate() {
+            inputs.iter().enumerate().for_each(|(i, &input)| errors[(input, target - past)] = -weights[(i, j)]);
+        }
+    }
+    let mut unexplained = errors.transpose() * (covariance * &errors);
+    (0..sensors).for_each(|i| unexplained[(i, i)] = (unexplained[(i, i)] + noise[i]) * (1.0 + shrinkage));
+    let precision = inverse(unexplained.clone())?;
+    let (given_others, mut map) = (&errors * &precision, DMatrix::zeros(past + sensors, columns(sensors)));
+    for i in 0..sensors {
+        map.set_column(i, &(errors.column(i) / unexplained[(i, i)].sqrt()));
+        map.set_column(columns(sensors) / 2 + i, &(given_others.column(i) / precision[(i, i)].sqrt()));
+    }
+    Ok(map)
+}
+
+/// The deviation of a held-out residual, not counting its outliers in full, and at least the fitted one.
+fn scale(residuals: &[f64]) -> f64 {
+    (0..5).fold(1.0, |scale, _| {
+        let squares: f64 = residuals.iter().map(|u| u.abs().min(ScanTests::CLIP * scale).powi(2)).sum();
+        (squares / residuals.len() as f64).sqrt().max(1.0)
+    })
+}
+
+/// The map from the marks of a window to the doubt about each residual. A missing sensor's own are silenced.
+fn doubts(runs: &Runs, map: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+    let precision = inverse(runs.lagged_moments(0).covariance)?;
+    Ok(DMatrix::from_fn(map.nrows(), map.ncols(), |input, column| match input % runs.sensors {
+        sensor if sensor == column % (map.ncols() / 2) => SILENCE,
+        sensor => CAUTION * map[(input, column)].abs() / precision[(sensor, sensor)].sqrt(),
+    }))
+}

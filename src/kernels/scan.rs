@@ -1,0 +1,111 @@
+//! The innovation scan's tests on unit residuals.
+
+use super::launch::{Team, each_quad, require, require_shapes};
+use super::matrix::View;
+use super::{Matrix, Places, Ring};
+use crate::gpu::{GpuResult, Recording, Shader, params};
+
+const PUSH: Shader = shader!("scan_push", "ring");
+const BLOCKS: Shader = shader!("scan_blocks", "ring", "scan");
+const WINDOWS: Shader = shader!("scan_windows", "ring", "scan");
+const DECIDE: Shader = shader!("scan_decide", "team", "scan");
+
+params! { struct PushParams { predicted: View, ring: View, warming: u32 } }
+params! { struct BlocksParams { ring: View, scales: View, blocks: View, brief: View } }
+params! { struct WindowsParams { blocks: View, brief: View, scales: View, evidence: View, longest: u32, uncertainty: f32 } }
+params! { struct DecideParams { evidence: View, statistics: View, contributions: View } }
+
+/// Likelihood ratio tests over trailing windows, on two residuals for each sensor.
+///
+/// A row has n columns: each sensor's first residual, padded to a multiple of four, and then each one's second.
+pub struct ScanTests {
+    /// The recent residuals, with a window of [`RESIDUALS`](Self::RESIDUALS).
+    pub residuals: Ring,
+    /// The sums over each row's block, in three parts. Its window has one row more than all but one of the blocks.
+    pub blocks: Ring,
+    /// 5 x n: the variance of half a sum of four residuals, the heaviness of their tails, and the discounts on the
+    /// tests for a mean, a variance and a slow variance.
+    pub scales: Matrix,
+    /// What is added to the inverse of a window's length, for the error of the fitted parameters.
+    pub uncertainty: f32,
+}
+
+impl ScanTests {
+    /// The rows in a block.
+    pub const BLOCK: usize = 16;
+    /// The residuals that a block's sums reach.
+    pub const RESIDUALS: usize = Self::BLOCK + 3;
+    /// The deviations at which a residual is clipped within a block.
+    pub const CLIP: f64 = 4.0;
+
+    /// Takes in the two parts of `predicted`, residuals and the doubt about each, and ignores a run's first `warming` rows.
+    pub fn push(
+        &self,
+        recording: &mut Recording,
+        places: &Places,
+        predicted: &Matrix,
+        warming: usize,
+    ) -> GpuResult<()> {
+        let (ring, first) = (self.residuals.slots(), predicted.part(0));
+        self.residuals.require(PUSH.name, places, &first)?;
+        require(PUSH.name, predicted.parts() == 2, "the residuals and their doubts must be two parts")?;
+        let params = PushParams { predicted: predicted.view, ring: ring.view, warming: warming as u32 };
+        let buffers = [("places", places.buffer()), ("predicted", &predicted.buffer), ("ring", &ring.buffer)];
+        recording.dispatch(&PUSH, &[], &params, &buffers, each_quad(&first))
+    }
+
+    /// Sums each pushed row's block, and returns the tests on its last rows.
+    pub fn sum_blocks(&self, recording: &mut Recording, places: &Places) -> GpuResult<Matrix> {
+        let (ring, blocks, scales) = (self.residuals.slots(), self.blocks.slots(), &self.scales);
+        let brief = Matrix::zeros(recording.gpu(), places.rows(), ring.columns())?;
+        self.blocks.require(BLOCKS.name, places, &brief.repeated(3))?;
+        require_shapes(BLOCKS.name, &[("scales", scales, [1, 5, ring.columns()])])?;
+        require(BLOCKS.name, self.residuals.window() >= Self::RESIDUALS, "the residuals' window is too short")?;
+        let params = BlocksParams { ring: ring.view, scales: scales.view, blocks: blocks.view, brief: brief.view };
+        let buffers = [
+            ("places", places.buffer()),
+            ("ring", &ring.buffer),
+            ("scales", &scales.buffer),
+            ("blocks", &blocks.buffer),
+            ("brief", &brief.buffer),
+        ];
+        recording.dispatch(&BLOCKS, &[], &params, &buffers, each_quad(&brief))?;
+        Ok(brief)
+    }
+
+    /// Tests the pushed rows, and returns their statistics and each of the `sensors`' contributions.
+    pub fn record(&self, recording: &mut Recording, places: &Places, sensors: usize) -> GpuResult<[Matrix; 2]> {
+        let (brief, gpu, blocks) = (self.sum_blocks(recording, places)?, &recording.gpu().clone(), self.blocks.slots());
+        require(WINDOWS.name, brief.columns() == 2 * sensors.next_multiple_of(4), "a sensor must have two residuals")?;
+        let evidence = Matrix::in_parts(gpu, 4, brief.rows(), brief.columns())?;
+        let params = WindowsParams {
+            blocks: blocks.view,
+            brief: brief.view,
+            scales: self.scales.view,
+            evidence: evidence.view,
+            longest: self.blocks.window().div_ceil(Self::BLOCK) as u32,
+            uncertainty: self.uncertainty,
+        };
+        let buffers = [
+            ("places", places.buffer()),
+            ("blocks", &blocks.buffer),
+            ("brief", &brief.buffer),
+            ("scales", &self.scales.buffer),
+            ("evidence", &evidence.buffer),
+        ];
+        recording.dispatch(&WINDOWS, &[], &params, &buffers, each_quad(&brief))?;
+
+        let [statistics, contributions] =
+            [Matrix::zeros(gpu, brief.rows(), 1)?, Matrix::zeros(gpu, brief.rows(), sensors)?];
+        let params =
+            DecideParams { evidence: evidence.view, statistics: statistics.view, contributions: contributions.view };
+        let buffers = [
+            ("evidence", &evidence.buffer),
+            ("statistics", &statistics.buffer),
+            ("contributions", &contributions.buffer),
+        ];
+        let team = Team::summing(gpu, 2 * evidence.quads());
+        recording.dispatch(&DECIDE, &team.constants(&[]), &params, &buffers, team.each(brief.rows(), 1))?;
+        Ok([statistics, contributions])
+    }
+}
