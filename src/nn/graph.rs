@@ -53,6 +53,7 @@ pub(crate) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     /// Records the forward pass alone, with weights that will not change.
+    #[allow(dead_code)]
     pub fn scoring(recording: &'a mut Recording, weights: &'a Weights) -> Self {
         Self { weights, forward: recording, backward: None }
     }
