@@ -33,6 +33,9 @@
 //! | work on your own wgpu device | [`Gpu::from_device`] |
 //! | use a kernel alone | [`kernels`] |
 
+#[macro_use]
+mod named;
+
 mod arrays;
 #[cfg(feature = "datasets")]
 pub mod datasets;

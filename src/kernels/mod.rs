@@ -32,6 +32,8 @@ macro_rules! shader {
 mod attention;
 mod copy;
 mod film_norm;
+mod gram;
+mod gram_function;
 mod kan;
 mod launch;
 mod loss;
@@ -46,6 +48,8 @@ mod window;
 pub use attention::{Attention, AttentionShape};
 pub use copy::{add, copy};
 pub use film_norm::FilmNorm;
+pub use gram::{Gram, GramTile, RowMoments};
+pub use gram_function::{Function, Kernel};
 pub use kan::{KanWeights, Spline};
 pub use loss::{SquaredError, sparsity_penalty};
 pub use matmul::{Activation, Matmul, Tile};

@@ -3,6 +3,7 @@
 mod attention;
 mod device;
 mod film_norm;
+mod gram;
 mod kan;
 mod loss;
 mod matmul;

@@ -1,0 +1,122 @@
+//! The kernel functions of a Gram matrix, and their parameters.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use super::launch::require;
+use crate::gpu::{GpuResult, params};
+
+params! {
+    /// `Kernel` of `lib/kernel.wgsl`.
+    pub(super) struct KernelParams {
+        theta: f32, inverse: f32, slope: f32, offset: f32, degree: f32, weight: f32, sign: f32, unused: f32,
+    }
+}
+
+named! {
+    /// A kernel function of two rows x and y, with d = ‖x - y‖ and r = d / θ. The order is that of Table 1 in the
+    /// survey by Bernal-de-Lázaro and others. Powers are held within ±10¹⁵, so that every value is finite.
+    "kernel" => Function {
+        /// exp(-d² / 2θ²)
+        "gaussian" => Gaussian,
+        /// 1 / (1 + d² / θ)
+        "cauchy" => Cauchy,
+        /// 1 - d² / (d² + θ), which is [`Cauchy`](Self::Cauchy) again.
+        "rational-quadratic" => RationalQuadratic,
+        /// 1 / (1 + d^θ)
+        "t-student" => TStudent,
+        /// exp(-r)
+        "laplacian" => Laplacian,
+        /// exp(-d / 2θ²)
+        "exponential" => Exponential,
+        /// (slope x·y + offset)^θ, with θ rounded to a whole number from 1.
+        "polynomial" => Polynomial,
+        /// √(d² + θ²)
+        "multiquadric" => Multiquadric,
+        /// 1 / √(d² + θ²)
+        "inverse-multiquadric" => InverseMultiquadric,
+        /// -d^θ
+        "power" => Power,
+        /// -ln(1 + d^θ)
+        "log" => Log,
+        /// 1 - sin(π r / 2), and 0 beyond r = 1.
+        "nnk13" => Nnk13,
+        /// weight (slope x·y + offset)^degree + (1 - weight) exp(-d² / 2θ²)
+        "rbf-poly" => RbfPoly,
+        /// 1 + r - r² / 2 + r³ / 4
+        "nnk10" => Nnk10,
+        /// 1 / (1 + r) - 1 / (1 + r²) + 1 / (1 + r³)
+        "nnk12" => Nnk12,
+        /// 1 + r - r² + r³ / 2
+        "nnk11" => Nnk11,
+    }
+}
+
+impl Function {
+    /// Whether it grows with the distance, so that it is a similarity only when negated.
+    pub fn grows(self) -> bool {
+        matches!(self, Self::Multiquadric | Self::Nnk10 | Self::Nnk11)
+    }
+}
+
+/// A kernel function and its parameters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// The function.
+    pub function: Function,
+    /// θ: a width or an exponent, within [`THETA`](Self::THETA).
+    pub theta: f64,
+    /// The factor on x·y in a polynomial.
+    pub slope: f64,
+    /// What a polynomial adds to that.
+    pub offset: f64,
+    /// The degree of the polynomial in [`Function::RbfPoly`].
+    pub degree: u32,
+    /// Its weight there.
+    pub weight: f64,
+    /// Whether the function is negated.
+    pub negated: bool,
+}
+
+impl Kernel {
+    /// The range of θ.
+    pub const THETA: RangeInclusive<f64> = 1e-6..=1e6;
+
+    /// The function with this θ, a weight of a half, and 1 for its other parameters.
+    pub fn new(function: Function, theta: f64) -> Self {
+        Self { function, theta, slope: 1.0, offset: 1.0, degree: 1, weight: 0.5, negated: false }
+    }
+
+    /// The same kernel, negated if it [grows](Function::grows) with the distance.
+    pub fn as_similarity(self) -> Self {
+        Self { negated: self.function.grows(), ..self }
+    }
+
+    pub(super) fn constant(self) -> (&'static str, u32) {
+        ("FUNCTION", self.function as u32 + 1)
+    }
+
+    pub(super) fn params(self) -> GpuResult<KernelParams> {
+        require("gram", Self::THETA.contains(&self.theta), "theta must be from 1e-6 to 1e6")?;
+        let tame = [self.slope, self.offset, self.weight].iter().all(|number| number.abs() <= 1e6);
+        require("gram", tame, "the slope, the offset and the weight must be within ±1e6")?;
+        let degree = if self.function == Function::Polynomial { self.theta.round() } else { self.degree.into() };
+        Ok(KernelParams {
+            theta: self.theta as f32,
+            inverse: self.theta.recip() as f32,
+            slope: self.slope as f32,
+            offset: self.offset as f32,
+            degree: degree.max(1.0) as f32,
+            weight: self.weight as f32,
+            sign: if self.negated { -1.0 } else { 1.0 },
+            unused: 0.0,
+        })
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "the {} kernel with theta = {}", self.function, self.theta as f32)
+    }
+}
