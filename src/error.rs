@@ -17,6 +17,10 @@ pub enum Error {
     /// A table could not be read, or lacks a column.
     #[error(transparent)]
     Table(#[from] TableError),
+    /// A data set could not be had.
+    #[cfg(feature = "datasets")]
+    #[error(transparent)]
+    Dataset(#[from] crate::datasets::DatasetError),
     /// A setting is outside its range.
     #[error("{0}")]
     Setting(String),

@@ -1,4 +1,13 @@
-//! Measuring a monitor: metrics, and data to try it on.
+//! Measuring a monitor: metrics, data to try it on, protocols, and the tables of the papers.
 
 pub mod inverter;
+#[cfg(all(feature = "datasets", feature = "files"))]
+mod lab;
 pub mod metrics;
+#[cfg(all(feature = "datasets", feature = "files"))]
+pub mod papers;
+#[cfg(all(feature = "datasets", feature = "files"))]
+pub mod protocols;
+
+#[cfg(all(feature = "datasets", feature = "files"))]
+pub use lab::{Finding, Lab, Outcome, Trial};

@@ -1,10 +1,12 @@
 //! The `foreshock` program.
 
+mod dataset;
 mod demo;
 mod fit;
 mod inspect;
 mod options;
 mod output;
+mod reproduce;
 mod score;
 mod terminal;
 
@@ -41,6 +43,11 @@ enum Command {
     Watch(score::Watch),
     /// Describe a model
     Inspect(inspect::Inspect),
+    /// List or fetch the benchmark data sets
+    #[command(subcommand)]
+    Dataset(dataset::Dataset),
+    /// Compute the papers' tables beside their published figures
+    Reproduce(reproduce::Reproduce),
 }
 
 fn devices() -> Result {
@@ -64,6 +71,8 @@ fn main() -> ExitCode {
         Command::Detect(detect) => detect.run(&device),
         Command::Watch(watch) => watch.run(&device),
         Command::Inspect(inspect) => inspect.run(),
+        Command::Dataset(dataset) => dataset.run(),
+        Command::Reproduce(reproduce) => reproduce.run(&device),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -21,7 +21,15 @@ fn indicator(template: &str) -> ProgressBar {
 
 /// A bar, shown only on a terminal, that takes a stage's name and the share of it that is done.
 pub fn progress() -> impl FnMut(&str, f64) {
-    let bar = indicator("{msg:12} {bar:40} {percent:>3}% {elapsed}");
+    progress_on(bar())
+}
+
+pub fn bar() -> ProgressBar {
+    indicator("{msg:12} {bar:40} {percent:>3}% {elapsed}")
+}
+
+/// As [`progress`], on a bar that the caller can hide while it prints.
+pub fn progress_on(bar: ProgressBar) -> impl FnMut(&str, f64) {
     move |stage, done| {
         if bar.message() != stage {
             bar.set_message(stage.to_owned());

@@ -1,0 +1,196 @@
+//! What to fit on, what to score and which rows count, for each benchmark. A [`Lab`](super::Lab) runs them.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use super::inverter::{self, Scenario};
+use crate::Result;
+use crate::datasets::{self, Store};
+use crate::table::{Columns, ReadOptions, Table};
+
+/// A benchmark.
+#[derive(Clone, Copy, Debug)]
+pub struct Protocol {
+    /// Tells it from all others.
+    pub name: &'static str,
+    /// The number of its splits in full, and in a quick run.
+    pub splits: [usize; 2],
+    /// Reads or simulates them.
+    pub load: fn(&Source) -> Result<Vec<Split>>,
+}
+
+/// Tennessee Eastman's usual 33 variables: 21 faults, the twins of faults 3 and 9, and 12 normal runs.
+pub const TEP: Protocol = Protocol { name: "tep", splits: [1, 1], load: tep };
+/// Each of Tennessee Eastman's 12 normal runs in turn for training, and the others for false alarms.
+pub const TEP_EACH_NORMAL_RUN: Protocol =
+    Protocol { name: "tep, each normal run", splits: TEP_NORMAL_RUNS, load: tep_each_normal_run };
+/// The revised plant under Ricker's control: 8 faults and 2 normal runs, fitted after the start-up transient.
+pub const CLOSED_LOOP: Protocol =
+    Protocol { name: "tep-closed-loop", splits: [1, 1], load: |source| closed_loop(source, "201-") };
+/// The same with the transient left in the training rows.
+pub const CLOSED_LOOP_WITH_TRANSIENT: Protocol =
+    Protocol { name: "tep-closed-loop with transient", splits: [1, 1], load: |source| closed_loop(source, "1-") };
+/// SKAB's 34 experiments, each fitted on its first 400 rows. It has no separate normal runs.
+pub const SKAB: Protocol = Protocol { name: "skab", splits: [34, 34usize.div_ceil(SKAB_QUICK_STEP)], load: skab };
+/// The real plant: a week for training, the next day as the normal run, and the fault on the morning after.
+pub const PLANT: Protocol = Protocol { name: "plant", splits: [1, 1], load: plant };
+/// The simulated inverter under a steady load: fault 1 and a normal run.
+pub const INVERTER_STATIONARY: Protocol = Protocol {
+    name: "simulated inverter, stationary",
+    splits: [1, 1],
+    load: |source| simulated(source, Scenario::Stationary, 1),
+};
+/// The simulated inverter under a ramping load: fault 2 and a normal run.
+pub const INVERTER_NON_STATIONARY: Protocol = Protocol {
+    name: "simulated inverter, non-stationary",
+    splits: [1, 1],
+    load: |source| simulated(source, Scenario::NonStationary, 2),
+};
+
+const TEP_NORMAL_RUNS: [usize; 2] = [12, 3];
+const TEP_ONSET: usize = 161;
+const SKAB_QUICK_STEP: usize = 9;
+
+/// Where a protocol gets its data, and how much of it.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// The data sets.
+    pub store: Store,
+    /// Whether to take only a few of the runs.
+    pub quick: bool,
+}
+
+impl Source {
+    /// The verified folder of a data set, which is fetched if need be.
+    pub fn folder(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.store.fetch(&datasets::find(name)?, &mut |_, _| ())?)
+    }
+
+    /// The first of two choices in full, and the second in a quick run.
+    pub fn choose<T>(&self, [full, quick]: [T; 2]) -> T {
+        if self.quick { quick } else { full }
+    }
+}
+
+/// The data of one fit, and the runs that its model scores.
+#[derive(Clone, Debug)]
+pub struct Split {
+    /// Normal operation: all that the fit sees.
+    pub training: Table,
+    /// The runs to score, each from a fresh start.
+    pub tests: Vec<Test>,
+}
+
+/// What a run is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// It holds the fault with this number.
+    Fault(usize),
+    /// It has the noise of that fault's run, but no fault.
+    Twin(usize),
+    /// It has no fault.
+    Normal,
+}
+
+/// A run to score.
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// What it is for.
+    pub kind: Kind,
+    /// Its rows.
+    pub table: Table,
+    /// The rows at its start that are scored but not counted.
+    pub lead_in: usize,
+    /// Whether each row after those is faulty.
+    pub faulty: Vec<bool>,
+}
+
+impl Test {
+    /// A run that counts from row `first` and is faulty from row `onset`, both numbered as in its file.
+    pub fn new(kind: Kind, table: Table, first: usize, onset: Option<usize>) -> Self {
+        let rows = first.max(table.first_row())..table.first_row() + table.rows();
+        let faulty: Vec<_> = rows.map(|row| onset.is_some_and(|onset| row >= onset)).collect();
+        Self { kind, lead_in: table.rows() - faulty.len(), table, faulty }
+    }
+}
+
+fn read(path: &Path, rows: &str) -> Result<Table> {
+    Ok(Table::read(path, &ReadOptions { rows: Some(rows.parse()?), ..ReadOptions::default() })?)
+}
+
+/// The usual 33 variables of a Tennessee Eastman file, under their names.
+pub fn read_tep(path: &Path) -> Result<Table> {
+    let options = ReadOptions { columns: Columns::Listed("1-22,42-52".to_owned()), ..ReadOptions::default() };
+    let named = |stem: &'static str, numbers: RangeInclusive<u8>| numbers.map(move |number| format!("{stem}{number}"));
+    let names = named("XMEAS", 1..=22).chain(named("XMV", 1..=11)).collect();
+    Ok(Table::new(names, Table::read(path, &options)?.values().to_vec())?)
+}
+
+fn tep_normal_runs(source: &Source) -> Result<Vec<Test>> {
+    let folder = source.folder("tep-controls")?;
+    let run = |number| Ok(Test::new(Kind::Normal, read_tep(&folder.join(format!("normal{number:02}.dat")))?, 1, None));
+    (1..=source.choose(TEP_NORMAL_RUNS)).map(run).collect()
+}
+
+fn tep(source: &Source) -> Result<Vec<Split>> {
+    let (folder, controls) = (source.folder("tep")?, source.folder("tep-controls")?);
+    let mut tests = tep_normal_runs(source)?;
+    for fault in source.choose([(1..=21).collect(), vec![3, 4, 9, 15]]) {
+        let table = read_tep(&folder.join(format!("d{fault:02}_te.dat")))?;
+        tests.push(Test::new(Kind::Fault(fault), table, 1, Some(TEP_ONSET)));
+    }
+    for fault in [3, 9] {
+        let table = read_tep(&controls.join(format!("twin{fault:02}.dat")))?;
+        tests.push(Test::new(Kind::Twin(fault), table, TEP_ONSET, None));
+    }
+    Ok(vec![Split { training: read_tep(&folder.join("d00_te.dat"))?, tests }])
+}
+
+fn tep_each_normal_run(source: &Source) -> Result<Vec<Split>> {
+    let runs = tep_normal_runs(source)?;
+    let split = |index: usize| {
+        let mut tests = runs.clone();
+        Split { training: tests.remove(index).table, tests }
+    };
+    Ok((0..runs.len()).map(split).collect())
+}
+
+fn closed_loop(source: &Source, training_rows: &str) -> Result<Vec<Split>> {
+    let folder = source.folder("tep-closed-loop")?;
+    let test = |kind, name: String, onset| Ok(Test::new(kind, read(&folder.join(name), "1-")?, 501, onset));
+    let faults = source.choose([vec![2, 3, 4, 5, 9, 15, 16, 21], vec![3, 9]]).into_iter();
+    let faults = faults.map(|fault| test(Kind::Fault(fault), format!("fault{fault:02}.csv"), Some(2001)));
+    let normal = (1..=source.choose([2, 1])).map(|number| test(Kind::Normal, format!("normal{number}.csv"), None));
+    let tests = faults.chain(normal).collect::<Result<_>>()?;
+    Ok(vec![Split { training: read(&folder.join("train.csv"), training_rows)?, tests }])
+}
+
+fn skab(source: &Source) -> Result<Vec<Split>> {
+    let (folder, files) = (source.folder("skab")?, datasets::find("skab")?.files);
+    let labelled = files.iter().filter(|file| file.path.ends_with(".csv") && !file.path.starts_with("anomaly-free"));
+    let split = |(number, file): (usize, &datasets::DataFile)| {
+        let (path, label) = (folder.join(&file.path), Some("anomaly".to_owned()));
+        let table = Table::read(&path, &ReadOptions { rows: Some("401-".parse()?), label, ..ReadOptions::default() })?;
+        let faulty = table.labels().unwrap_or_default().to_vec();
+        let tests = vec![Test { kind: Kind::Fault(number), table, lead_in: 0, faulty }];
+        Ok(Split { training: read(&path, "1-400")?, tests })
+    };
+    (1..).zip(labelled).step_by(source.choose([1, SKAB_QUICK_STEP])).map(split).collect()
+}
+
+/// Row 145 is 2017-12-24 12:00, row 2305 is 2018-01-01 00:00, and rows 2665-2701 are 06:00-09:00 on the day after.
+fn plant(source: &Source) -> Result<Vec<Split>> {
+    let path = source.folder("plant")?.join("real_process_data.csv");
+    let training = read(&path, "145-2305")?;
+    let normal = Test::new(Kind::Normal, read(&path, "2306-2593")?, 1, None);
+    let fault = Test::new(Kind::Fault(1), read(&path, "2306-2701")?, 2665, Some(2665));
+    Ok(vec![Split { training, tests: vec![normal, fault] }])
+}
+
+fn simulated(source: &Source, scenario: Scenario, fault: usize) -> Result<Vec<Split>> {
+    let [rows, onset] = source.choose([[inverter::ROWS, inverter::ONSET], [1000, 501]]);
+    let run = |onset, seed| Table::new(inverter::feature_names(), inverter::simulate(scenario, rows, onset, seed));
+    let normal = Test::new(Kind::Normal, run(None, 2)?, 1, None);
+    let fault = Test::new(Kind::Fault(fault), run(Some(onset), 3)?, 1, Some(onset));
+    Ok(vec![Split { training: run(None, 1)?, tests: vec![normal, fault] }])
+}
