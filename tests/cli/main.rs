@@ -1,5 +1,6 @@
 //! The `foreshock` program, from outside.
 
 mod errors;
+mod reproduce;
 mod scoring;
 pub mod support;
