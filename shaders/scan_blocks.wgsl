@@ -37,7 +37,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
     brief[at_cell(params.brief, cell)] = max(u[0] * u[0], four * four * slow) / (2 * scales[at(params.scales, 0, BURST, cell.quad)]);
 
     for (var back = 0u; back < BLOCK + 3; back++) {
-        u[back] = clamp(u[back], vec4f(-CLIP), vec4f(CLIP));
+        u[back] = select(clamp(u[back], vec4f(-CLIP), vec4f(CLIP)), vec4f(), abs(u[back]) > vec4f(WILD));
     }
     var sums: array<vec4f, 3>;
     for (var back = 0u; back < BLOCK; back++) {

@@ -4,6 +4,8 @@
 const BLOCK = 16u;
 // Within a block, a residual counts as at most this many deviations, so that one spike cannot fill a long window.
 const CLIP = 4.0;
+// Beyond this it alarms by itself and is left out of blocks, so that a wild reading is forgotten at once.
+const WILD = 100.0;
 
 // The rows of `scales`: the variance of a scaled sum of four residuals, the heaviness of their tails, and then a
 // discount for each kind of test.

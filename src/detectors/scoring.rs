@@ -72,4 +72,9 @@ pub(crate) trait Scoring: Send {
     fn warming(&self) -> usize {
         0
     }
+
+    /// Whether it discounts marked values itself. If not, it is warming again after a gap or a row without data.
+    fn heeds_marks(&self) -> bool {
+        false
+    }
 }

@@ -223,6 +223,22 @@ fn encode_pass(
     }
 }
 
+impl Gpu {
+    /// Waits for the device and copies `len` values out of a caller's buffer, from `offset` bytes on.
+    pub(crate) fn read_foreign(&self, buffer: &wgpu::Buffer, offset: u64, len: usize) -> GpuResult<Vec<f32>> {
+        let staging = self.allocate(4 * len.max(1) as u64, Usage::MAP_READ | Usage::COPY_DST)?;
+        let submission = self.checked("copying the caller's buffer", |device| {
+            let mut encoder = device.create_command_encoder(&Default::default());
+            encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, 4 * len as u64);
+            self.shared.queue.submit([encoder.finish()])
+        })?;
+        let mut values = vec![0.0; len.max(1)];
+        Mapping::of(self, &staging, submission)?.read(self, &staging, bytemuck::cast_slice_mut(&mut values))?;
+        values.truncate(len);
+        Ok(values)
+    }
+}
+
 /// A request to read a staging buffer.
 struct Mapping {
     outcome: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::container::Container;
+use super::shard::Tick;
 use super::stream::Progress;
 use super::{Model, Monitor};
 use crate::arrays::Arrays;
@@ -29,11 +30,11 @@ impl Monitor {
     /// The state of every stream after the last tick that ended, for any device. [`Draft`](crate::Draft) saves it safely.
     pub fn checkpoint(&self) -> Result<Vec<u8>> {
         let (streams, sensors, mut arrays) = (&self.host.streams, self.model().sensors().len(), Arrays::default());
-        arrays.put("recent", &[sensors], streams.iter().flat_map(|stream| &stream.recent).copied().collect());
+        arrays.put("recent", &[sensors + 1], streams.iter().flat_map(|stream| &stream.recent).copied().collect());
         let streams = streams.iter().map(|stream| Saved {
             name: stream.name.clone(),
             progress: stream.settled.clone(),
-            recent: stream.recent.len() / sensors,
+            recent: stream.recent.len() / (sensors + 1),
         });
         FILE.pack(&Header { model: self.model().fingerprint(), streams: streams.collect() }, &arrays)
     }
@@ -45,20 +46,22 @@ impl Monitor {
             return Err(Error::Data("the checkpoint belongs to another model; remove it to start afresh".to_owned()));
         }
         let (mut monitor, sensors) = (Self::fleet(gpu, model, streams.len())?, model.sensors().len());
-        let (mut rest, mut recent) = (arrays.rows::<f64>("recent", &[sensors])?, Vec::new());
+        let (mut rest, mut recent) = (arrays.rows::<f64>("recent", &[sensors + 1])?, Vec::new());
         for (number, saved) in streams.iter().enumerate() {
-            let rows = rest.split_off(..saved.recent.saturating_mul(sensors));
+            let rows = rest.split_off(..saved.recent.saturating_mul(sensors + 1));
             let sound = monitor.stream(&saved.name)? == number && saved.progress.events.fits(sensors);
             recent.push(rows.filter(|_| sound).ok_or_else(|| FILE.damaged("its streams do not match its rows"))?);
         }
         // Streams take turns, so that they share dispatches.
         let (longest, turn) = (streams.iter().map(|saved| saved.recent).max().unwrap_or(0), 16);
         for first in (0..longest).step_by(turn) {
-            let pieces = recent.iter().map(|rows| rows.chunks(sensors).skip(first).take(turn));
+            let pieces = recent.iter().map(|rows| rows.chunks(sensors + 1).skip(first).take(turn));
             let rows: Vec<_> =
                 pieces.enumerate().flat_map(|(stream, rows)| rows.map(move |row| (stream, row))).collect();
-            let (numbers, readings): (Vec<usize>, Vec<&[f64]>) = rows.into_iter().unzip();
-            monitor.tick(&numbers, &readings.concat())?;
+            let (streams, gaps): (Vec<_>, Vec<_>) =
+                rows.iter().map(|(stream, row)| (stream, row[sensors] != 0.0)).unzip();
+            let readings: Vec<f64> = rows.iter().flat_map(|(_, row)| &row[..sensors]).copied().collect();
+            monitor.run(Tick { streams: &streams, readings: &readings, gaps: &gaps })?;
         }
         for (stream, saved) in monitor.host.streams.iter_mut().zip(streams) {
             (stream.current, stream.settled) = (saved.progress.clone(), saved.progress);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::stats::moments::quantile;
-use crate::table::Table;
+use crate::table::{Pace, Table};
 
 /// A reading is wild beyond this many times the range that holds nine in ten of its sensor's.
 const WILD: f64 = 100.0;
@@ -14,7 +14,7 @@ const STRETCH: usize = 1024;
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a> {
     pub readings: &'a [f64],
-    /// The number of its run, and its own in the run, from 0.
+    /// The number of its run, and its own in the run, from 0, which skips one at a gap in time.
     pub run: usize,
     pub index: usize,
 }
@@ -27,15 +27,21 @@ impl Row<'_> {
 
 /// The rows of `tables`, run after run. Each table is a run, or each of its streams if it has them.
 pub(super) fn rows_of<'a>(tables: impl Iterator<Item = &'a Table>) -> Vec<Row<'a>> {
-    let mut runs = BTreeMap::<_, Vec<_>>::new();
-    for (number, table) in tables.enumerate() {
+    let mut runs = BTreeMap::new();
+    for (file, table) in tables.enumerate() {
         let stream = |row: usize| table.streams().map(|streams| &streams[row]);
-        (0..table.rows()).for_each(|row| runs.entry((number, stream(row))).or_default().push(table.row(row)));
+        for row in 0..table.rows() {
+            let number = runs.len();
+            let (_, pace, rows) =
+                runs.entry((file, stream(row))).or_insert_with(|| (number, Pace::default(), Vec::<Row>::new()));
+            let gap = table.times().is_some_and(|times| pace.follows_gap(&times[row]));
+            let (run, index) = rows.last().map_or((number, 0), |last| (last.run, last.index + 1 + usize::from(gap)));
+            rows.push(Row { readings: table.row(row), run, index });
+        }
     }
-    let rows = |(run, rows): (usize, Vec<&'a [f64]>)| {
-        (0..).zip(rows).map(move |(index, readings)| Row { readings, run, index })
-    };
-    runs.into_values().enumerate().flat_map(rows).collect()
+    let mut runs: Vec<_> = runs.into_values().collect();
+    runs.sort_by_key(|run| run.0);
+    runs.into_iter().flat_map(|run| run.2).collect()
 }
 
 /// `each` sensor's readings in `rows`. A few sensors are gathered at a time, to read each row's memory once.

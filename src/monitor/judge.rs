@@ -14,6 +14,7 @@ struct Line {
     statistic: usize,
     scale: f64,
     warming: u64,
+    heeds_marks: bool,
     /// The statistic and the scale of its witness.
     witness: Option<(usize, f64)>,
 }
@@ -33,6 +34,7 @@ impl Judge {
             statistic: chart.place[1],
             scale: chart.limit.recip(),
             warming: scorer.detectors()[chart.place[0]].warming() as u64,
+            heeds_marks: scorer.detectors()[chart.place[0]].heeds_marks(),
             witness: chart.witness.map(|(statistic, limit)| (statistic, limit.recip())),
         };
         let sensors = model.sensors();
@@ -44,25 +46,36 @@ impl Judge {
         }
     }
 
-    /// Judges `readings`, which are the latest row of their `stream` and row `at` of the `evidence`.
+    /// Judges `readings`, which are the next row of their `stream`, perhaps after a `gap`, and row `at` of the `evidence`.
     pub fn judge(
         &mut self,
         model: &Model,
         stream: &mut Progress,
-        readings: &[f64],
+        (readings, gap): (&[f64], bool),
         evidence: Evidence,
         at: usize,
     ) -> Verdict {
         let missing = readings.iter().filter(|reading| !reading.is_finite()).count();
-        let row = stream.rows;
+        let row = stream.rows.saturating_add(1);
+        stream.rows = row;
+        stream.unbroken = if missing == readings.len() {
+            0
+        } else if gap {
+            1
+        } else {
+            stream.unbroken.saturating_add(1)
+        };
+        let unbroken = stream.unbroken;
+        let is_warm = |line: &Line| line.warming < if line.heeds_marks { row } else { unbroken };
         let mut status = match missing {
-            0 if self.lines.iter().any(|line| row <= line.warming) => Status::Warming,
+            0 if gap => Status::Gap,
+            0 if !self.lines.iter().all(is_warm) => Status::Warming,
             0 => Status::Ok,
             _ if missing == readings.len() => Status::NoData,
             _ => Status::Missing,
         };
         let (mut score, mut strongest) = (0.0, None);
-        for line in self.lines.iter().filter(|line| row > line.warming && status != Status::NoData) {
+        for line in self.lines.iter().filter(|line| is_warm(line) && status != Status::NoData) {
             let statistics = evidence.statistics(line.detector, at);
             let scaled = |(statistic, scale): (usize, f64)| f64::from(statistics[statistic]) * scale;
             let own = scaled((line.statistic, line.scale)).min(line.witness.map_or(f64::INFINITY, scaled));

@@ -70,7 +70,7 @@ fn upper_logarithms(scores: &[f32], share: f64) -> (Vec<f64>, f64) {
 /// do not; scores that are worth few independent ones get a wider kernel, and so a higher limit.
 fn robust_limit(config: &Config, scores: &[f32], independent: f64, rate: f64) -> f64 {
     let [(logarithms, _), (_, median), (_, high)] = [0.0, 0.5, 0.9].map(|share| upper_logarithms(scores, share));
-    let width = config.bandwidth.width(WIDENING * (high - median) / 1.2816, independent).clamp(0.01, 0.5);
+    let width = config.bandwidth.width(WIDENING * (high - median) / 1.2816, independent).clamp(0.01, 0.2);
     Kde { scores: &logarithms, width: config.bandwidth_factor * width }.limit(rate).exp()
 }
 
@@ -94,7 +94,12 @@ pub(super) fn charts(config: &Config, arrays: &Arrays) -> Result<Vec<Chart>> {
         let chart = |index: usize| chart(config, arrays, method, [detector, index], rate);
         let witness = (own < names.len() && config.methods.contains(&Method::Scan)).then(|| chart(own)).transpose()?;
         for index in 0..own {
-            charts.push(Chart { witness: witness.as_ref().map(|witness| (own, witness.limit)), ..chart(index)? });
+            let mut chart = chart(index)?;
+            if let Some(witness) = &witness {
+                chart.witness = Some((own, witness.limit));
+                chart.independent_rows = chart.independent_rows.max(witness.independent_rows);
+            }
+            charts.push(chart);
         }
     }
     Ok(charts)

@@ -85,12 +85,41 @@ impl Monitor {
         self.tick(&vec![stream; readings.len().div_ceil(self.model().sensors().len())], readings)
     }
 
-    /// As [`score`](Self::score), with the columns found by name.
+    /// Judges a table's rows, with its columns found by name. They go to the streams that it names, or to the one
+    /// called `""`. Its times, if it has them, show where rows are lacking.
     pub fn score_table(&mut self, table: &Table) -> Result<Vec<Verdict>> {
-        match self.model().names() {
-            names if names == table.names() => self.score(table.values()),
-            names => self.score(table.select(&names)?.values()),
-        }
+        let names = self.model().names();
+        let selected = (names != table.names()).then(|| table.select(&names)).transpose()?;
+        let streams = match table.streams() {
+            Some(names) => names.iter().map(|name| self.stream(name)).collect::<Result<_>>()?,
+            None => vec![self.stream("")?; table.rows()],
+        };
+        let times = streams.iter().zip(table.times().unwrap_or_default());
+        let gaps: Vec<_> =
+            times.map(|(&stream, time)| self.host.streams[stream].current.pace.follows_gap(time)).collect();
+        self.run(Tick { streams: &streams, readings: selected.as_ref().unwrap_or(table).values(), gaps: &gaps })
+    }
+
+    /// As [`tick`](Self::tick), for rows in a buffer on the monitor's device, from `offset` bytes on.
+    ///
+    /// The rows are `f32` with each sensor's [`mean`](super::Sensor::mean) already taken off, which keeps the digits
+    /// that matter. The buffer needs `COPY_SRC`: the rows pass through the host, which fills in missing values and
+    /// keeps them for checkpoints. Work that was submitted to the queue before this call is waited for.
+    pub fn tick_buffer(&mut self, streams: &[usize], buffer: &wgpu::Buffer, offset: u64) -> Result<Vec<Verdict>> {
+        let sensors = self.model().sensors();
+        let centred = self.gpu.read_foreign(buffer, offset, streams.len() * sensors.len())?;
+        let readings =
+            centred.iter().zip(sensors.iter().cycle()).map(|(&value, sensor)| sensor.mean + f64::from(value));
+        self.tick(streams, &readings.collect::<Vec<_>>())
+    }
+
+    /// Forgets all that a stream has seen, as if it were new.
+    pub fn restart(&mut self, stream: usize) -> Result<()> {
+        self.check_idle(&[stream])?;
+        let shard = shard_of(&mut self.shards, stream);
+        shard.scorer.restart(stream - shard.first).inspect_err(|_| self.failed = true)?;
+        self.host.streams[stream] = Stream::new(&self.host.streams[stream].name, self.model().sensors().len());
+        Ok(())
     }
 
     /// The number of the stream called `name`, which is added if it is new. Numbers count from 0.
@@ -125,7 +154,10 @@ impl Monitor {
 
     /// Judges a row for each entry of `streams`, in batched dispatches. A stream may come any number of times.
     pub fn tick(&mut self, streams: &[usize], readings: &[f64]) -> Result<Vec<Verdict>> {
-        let tick = Tick { streams, readings };
+        self.run(Tick { streams, readings, gaps: &[] })
+    }
+
+    pub(super) fn run(&mut self, tick: Tick) -> Result<Vec<Verdict>> {
         self.enqueue(tick)?;
         loop {
             if let Some(verdicts) = self.pump(tick, true)? {
@@ -136,7 +168,7 @@ impl Monitor {
 
     /// Starts a [`tick`](Self::tick) without waiting for the device. [`poll`](Self::poll) ends it.
     pub fn submit(&mut self, streams: &[usize], readings: &[f64]) -> Result<()> {
-        self.enqueue(Tick { streams, readings })?;
+        self.enqueue(Tick { streams, readings, gaps: &[] })?;
         streams.clone_into(&mut self.submitted.0);
         readings.clone_into(&mut self.submitted.1);
         self.poll().map(drop)
@@ -145,29 +177,31 @@ impl Monitor {
     /// The verdicts of the submitted rows, or `None` while the device is still at work.
     pub fn poll(&mut self) -> Result<Option<Vec<Verdict>>> {
         let (streams, readings) = std::mem::take(&mut self.submitted);
-        let outcome = self.pump(Tick { streams: &streams, readings: &readings }, false);
+        let outcome = self.pump(Tick { streams: &streams, readings: &readings, gaps: &[] }, false);
         self.submitted = (streams, readings);
         outcome
     }
 
-    fn enqueue(&mut self, Tick { streams, readings }: Tick) -> Result<()> {
-        self.check_sound()?;
+    fn enqueue(&mut self, Tick { streams, readings, .. }: Tick) -> Result<()> {
+        self.check_idle(streams)?;
         let (sensors, rows, values) = (self.model().sensors().len(), streams.len(), readings.len());
-        if !self.host.verdicts.is_empty() {
-            return Err(Error::Data("the submitted rows' verdicts have not been taken; poll for them".to_owned()));
-        } else if values != rows * sensors {
+        if values != rows * sensors {
             return Err(Error::Data(format!(
                 "{values} values do not make {rows} row(s) of the model's {sensors} sensors"
             )));
-        } else if let Some(stream) = streams.iter().find(|&&stream| stream >= self.host.streams.len()) {
-            return Err(Error::Data(format!("there is no stream {stream}")));
         }
-        for (index, &stream) in streams.iter().enumerate() {
-            let shard = self.shards.partition_point(|shard| shard.first <= stream) - 1;
-            self.shards[shard].queue.push(index);
-        }
+        streams.iter().enumerate().for_each(|(index, &stream)| shard_of(&mut self.shards, stream).queue.push(index));
         self.host.verdicts.resize(rows, Verdict::default());
         Ok(())
+    }
+
+    fn check_idle(&self, streams: &[usize]) -> Result<()> {
+        self.check_sound()?;
+        if !self.host.verdicts.is_empty() {
+            return Err(Error::Data("the submitted rows' verdicts have not been taken; poll for them".to_owned()));
+        }
+        let unknown = streams.iter().find(|&&stream| stream >= self.host.streams.len());
+        unknown.map_or(Ok(()), |stream| Err(Error::Data(format!("there is no stream {stream}"))))
     }
 
     fn check_sound(&self) -> Result<()> {
@@ -185,11 +219,15 @@ impl Monitor {
         }
         let (verdicts, kept) = (std::mem::take(&mut self.host.verdicts), self.shards[0].scorer.reach() + 1);
         let rows = tick.readings.chunks(self.host.model.sensors().len());
-        for ((verdict, &stream), readings) in verdicts.iter().zip(tick.streams).zip(rows) {
-            self.host.streams[stream].settle(verdict.row, readings, kept);
+        for (index, (verdict, readings)) in verdicts.iter().zip(rows).enumerate() {
+            self.host.streams[tick.streams[index]].settle(verdict.row, readings, tick.follows_gap(index), kept);
         }
         Ok(Some(verdicts))
     }
+}
+
+fn shard_of(shards: &mut [Shard], stream: usize) -> &mut Shard {
+    &mut shards[shards.partition_point(|shard| shard.first <= stream) - 1]
 }
 
 fn capacity(shards: &[Shard]) -> usize {

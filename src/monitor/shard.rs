@@ -14,6 +14,14 @@ use crate::gpu::Gpu;
 pub(super) struct Tick<'a> {
     pub streams: &'a [usize],
     pub readings: &'a [f64],
+    /// Whether each row follows a gap in time; empty if none does.
+    pub gaps: &'a [bool],
+}
+
+impl Tick<'_> {
+    pub fn follows_gap(&self, row: usize) -> bool {
+        self.gaps.get(row) == Some(&true)
+    }
 }
 
 /// What all shards share on the host.
@@ -79,8 +87,15 @@ impl Shard {
         for &index in &self.queue[self.prepared..end] {
             let (readings, start) = (&tick.readings[index * sensors..][..sensors], self.marked.len());
             let previous = &mut host.streams[tick.streams[index]].previous;
+            if tick.follows_gap(index) {
+                previous.fill(f64::NAN);
+            }
             if host.scaler.push(readings, previous, &mut self.marked) {
                 host.imputer.fill(&mut self.marked[start..]);
+            }
+            // Marks keep a predictor from trusting what it makes of this row and the next few.
+            if tick.follows_gap(index) {
+                self.marked[start + host.scaler.varying.len()..].fill(1.0);
             }
             previous.copy_from_slice(readings);
         }
@@ -92,13 +107,13 @@ impl Shard {
         for (at, &index) in self.queue[self.judged..self.started].iter().enumerate() {
             let (progress, readings) =
                 (&mut host.streams[tick.streams[index]].current, &tick.readings[index * sensors..]);
-            progress.rows += 1;
-            let mut verdict = host.judge.judge(&host.model, progress, &readings[..sensors], evidence, at);
+            let mut verdict =
+                host.judge.judge(&host.model, progress, (&readings[..sensors], tick.follows_gap(index)), evidence, at);
             progress.events.follow(host.model.config(), &host.judge.shares, &mut verdict);
             if host.keep_shares {
                 verdict.shares.clone_from(&host.judge.shares);
             }
-            host.verdicts[index] = verdict;
+            host.verdicts[index] = Verdict { stream: tick.streams[index], ..verdict };
         }
         self.judged = self.started;
         Ok(())

@@ -6,11 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::constants::Departures;
 use super::events::Tracker;
+use crate::table::Pace;
 
 /// How far a stream has come.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Progress {
     pub rows: u64,
+    /// The rows since the last gap or row without data, the latest included.
+    pub unbroken: u64,
+    pub pace: Pace,
     pub events: Tracker,
     pub departures: Departures,
 }
@@ -19,7 +23,7 @@ pub(super) struct Stream {
     pub name: String,
     /// As of the last tick that ended. A checkpoint holds this, so a tick that fails leaves no trace in it.
     pub settled: Progress,
-    /// Its latest readings as of then, row after row: enough to rebuild all that the device holds of it.
+    /// Its latest rows as of then, each its readings and 1 if it followed a gap: enough to rebuild all that the device holds of it.
     pub recent: VecDeque<f64>,
     /// Within a tick.
     pub current: Progress,
@@ -34,17 +38,19 @@ impl Stream {
     }
 
     /// Takes in a row of a tick that has ended. It keeps the last `most`.
-    pub fn settle(&mut self, row: u64, readings: &[f64], most: usize) {
+    pub fn settle(&mut self, row: u64, readings: &[f64], gap: bool, most: usize) {
         if row + most as u64 <= self.current.rows {
             return;
         }
-        let (held, room) = (self.recent.len(), most * readings.len());
+        let width = readings.len() + 1;
+        let (held, room) = (self.recent.len(), most * width);
         if held == room {
-            self.recent.drain(..readings.len());
+            self.recent.drain(..width);
         } else if held == self.recent.capacity() {
-            self.recent.reserve_exact(held.max(readings.len()).min(room - held));
+            self.recent.reserve_exact(held.max(width).min(room - held));
         }
         self.recent.extend(readings);
+        self.recent.push_back(gap.into());
         if row == self.current.rows {
             self.settled.clone_from(&self.current);
         }

@@ -16,6 +16,8 @@ pub enum Status {
     Ok,
     /// The run has just begun, and a method that needs earlier rows has no say yet.
     Warming,
+    /// The row follows a gap in time, so it is not compared with the rows before it.
+    Gap,
     /// Some sensors gave no value. The row is judged on the others.
     Missing,
     /// A sensor that was constant in training keeps moving. It alarmed when it started, and is not judged now.
@@ -30,6 +32,7 @@ impl Status {
         match self {
             Self::Ok => "ok",
             Self::Warming => "warming",
+            Self::Gap => "gap",
             Self::Missing => "missing",
             Self::Changed => "changed",
             Self::NoData => "no-data",
@@ -71,6 +74,8 @@ impl Suspect {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Verdict {
+    /// The number of the row's stream.
+    pub stream: usize,
     /// The row's number in its stream, from 1.
     pub row: u64,
     /// The strongest of the statistics, each divided by its control limit.

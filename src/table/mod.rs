@@ -15,13 +15,16 @@ mod error;
 #[cfg(feature = "files")]
 mod files;
 mod names;
+mod pace;
 mod problem;
 
 pub use error::TableError;
 #[cfg(feature = "files")]
 pub use files::{
     Columns, Decimal, MAX_COLUMNS, MAX_DECIMATION, MAX_LINE_BYTES, MAX_LOADED_BYTES, ReadOptions, Reader, RowRange,
+    is_sensor,
 };
+pub(crate) use pace::Pace;
 pub use problem::Problem;
 
 /// Rows of sensor readings under column names. A value that is NaN or infinite is missing.

@@ -1,4 +1,4 @@
-use foreshock::Status;
+use foreshock::{Method, Model, Monitor, Status};
 
 use crate::support::*;
 
@@ -34,13 +34,48 @@ fn every_method_finds_and_blames_a_step_of_three_deviations() {
 #[test]
 fn the_default_monitor_clears_within_twenty_rows() {
     for (size, rows) in [(8.0, 1), (6.4e29, 1), (2.0, 300), (5.0, 10), (5.0, 300), (100.0, 50)] {
-        let mut values = stationary(4, 900, SENSORS);
-        change(&mut values, 1, 600 - rows..600, |x| x + size);
-        let verdicts = score(default_model(), &values);
-        assert!(alarm_rate(&verdicts[600 - rows..600]) > 0.8, "{size} for {rows} rows is missed");
-        let after = [alarm_rate(&verdicts[620..660]), alarm_rate(&verdicts[620..])];
-        assert!(after[0] <= 0.05 && after[1] <= 0.02, "{size} for {rows} rows leaves {after:?}");
+        let (mut during, mut after) = (Vec::new(), Vec::new());
+        for seed in 10..22 {
+            let mut values = stationary(seed, 520, SENSORS);
+            change(&mut values, seed as usize % SENSORS, 400 - rows..400, |x| x + size);
+            let verdicts = score(default_model(), &values);
+            during.extend_from_slice(&verdicts[400 - rows..400]);
+            after.extend_from_slice(&verdicts[420..]);
+        }
+        let rates = [alarm_rate(&during), alarm_rate(&after)];
+        assert!(rates[0] > 0.9 && rates[1] <= 0.02, "{size} for {rows} rows: {rates:?}");
     }
+}
+
+#[test]
+fn a_gap_in_time_is_not_a_fault() {
+    // A level that moves so slowly that its two sides of a gap could never be neighbours.
+    let run = |seed, rows: Vec<usize>| {
+        let noise = stationary(seed, rows.len(), 2);
+        let values =
+            rows.iter().zip(noise.chunks(2)).flat_map(|(&row, x)| [(row as f64 / 10.0).sin() + x[0] / 100.0, x[1]]);
+        table(2, values.collect()).with_times(rows.iter().map(usize::to_string).collect()).unwrap()
+    };
+    let model = Model::fit(&GPU, &[run(1, (0..2000).collect())], &quick(&[Method::Scan, Method::Dpca])).unwrap();
+    let broken = run(2, (0..110).chain(141..200).collect());
+    let verdicts = Monitor::new(&GPU, &model).unwrap().score_table(&broken).unwrap();
+    assert!(verdicts[110].status == Status::Gap && alarm_rate(&verdicts[110..130]) == 0.0);
+    assert!(score(&model, broken.values())[110].alarm);
+}
+
+#[test]
+fn a_constant_sensor_that_keeps_moving_alarms_once_and_is_then_reported() {
+    let mut values = stationary(1, 300, SENSORS);
+    change(&mut values, 2, 0..300, |_| 0.0);
+    let model = fit(&[Method::Mahalanobis], values.clone());
+    (0..30).for_each(|row| change(&mut values, 2, row..row + 1, |_| row as f64));
+    let verdicts = score(&model, &values);
+    assert!(
+        !verdicts[0].alarm && verdicts[1..11].iter().all(|verdict| verdict.suspects()[0].sensor == 2 && verdict.alarm)
+    );
+    assert!(
+        verdicts[11..30].iter().all(|verdict| verdict.status == Status::Changed) && verdicts[30].status == Status::Ok
+    );
 }
 
 #[test]

@@ -21,6 +21,8 @@ fn scores_do_not_depend_on_how_rows_are_grouped() {
             found.append(&mut monitor.score(rest.split_off(..rows * SENSORS).unwrap()).unwrap());
         }
         assert_same(model, &found, &score(model, &values));
+        monitor.restart(0).unwrap();
+        assert_same(model, &monitor.score(&values[..20 * SENSORS]).unwrap(), &found[..20]);
     }
 }
 
@@ -87,16 +89,24 @@ fn a_tick_can_be_polled_for_on_another_thread() {
 }
 
 #[test]
-fn a_lost_device_is_an_error_and_the_stream_goes_on_elsewhere() {
+fn a_callers_device_and_buffer_serve_and_its_loss_is_an_error_to_resume_from() {
     use foreshock::wgpu;
     let (model, values) = (default_model(), eventful(5, 100));
     let expected = score(model, &values);
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
     let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
-    let mut monitor = Monitor::new(&Gpu::from_device(device.clone(), queue), model).unwrap();
     let (early, late) = values.split_at(50 * SENSORS);
-    let mut found = monitor.score(early).unwrap();
+    let centred: Vec<f32> =
+        early.iter().zip(model.sensors().iter().cycle()).map(|(x, s)| (x - s.mean) as f32).collect();
+    let usage = wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
+    let buffer =
+        device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 4096, usage, mapped_at_creation: false });
+    queue.write_buffer(&buffer, 16, bytemuck::cast_slice(&centred));
+    let mut monitor = Monitor::new(&Gpu::from_device(device.clone(), queue), model).unwrap();
+    let streams = [monitor.stream("").unwrap(); 50];
+    assert!(monitor.tick_buffer(&streams, &buffer, 4000).is_err());
+    let mut found = monitor.tick_buffer(&streams, &buffer, 16).unwrap();
     device.destroy();
     for _ in 0..2 {
         assert!(matches!(monitor.score(late), Err(foreshock::Error::Gpu(_))));

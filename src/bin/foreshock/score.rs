@@ -71,14 +71,9 @@ struct Input {
 /// Scores a chunk, and gives each verdict with where its row came from.
 fn score(monitor: &mut Monitor, table: &Table, mut each: impl FnMut(&Verdict, Origin) -> io::Result<()>) -> Result {
     terminal::notes(table.notes());
-    let name = |row: usize| table.streams().map_or("", |streams| &streams[row]);
-    let streams = match table.streams() {
-        Some(names) => names.iter().map(|name| monitor.stream(name)).collect::<Result<_, _>>()?,
-        None => vec![monitor.stream("")?; table.rows()],
-    };
-    for (row, verdict) in monitor.tick(&streams, table.values())?.iter().enumerate() {
-        let time = table.times().map(|times| times[row].as_str());
-        each(verdict, Origin { row: table.row_number(row) as u64, time, stream: (streams[row], name(row)) })?;
+    for (row, verdict) in monitor.score_table(table)?.iter().enumerate() {
+        let (time, name) = (table.times().map(|times| &*times[row]), table.streams().map_or("", |names| &names[row]));
+        each(verdict, Origin { row: table.row_number(row) as u64, time, stream: (verdict.stream, name) })?;
     }
     Ok(())
 }

@@ -139,4 +139,8 @@ impl Scoring for Loaded {
     fn warming(&self) -> usize {
         self.recent.window() - 1
     }
+
+    fn heeds_marks(&self) -> bool {
+        true
+    }
 }

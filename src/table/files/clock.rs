@@ -178,3 +178,10 @@ fn date(text: &str, order: Order) -> Option<Moment> {
     let date = Date::new(year, month.parse().ok()?, day.parse().ok()?).ok()?;
     Some(Moment { wall: DateTime::from(date).duration_since(EPOCH).as_nanos(), offset: None, dated: true, needs_order })
 }
+
+/// A time in seconds, read with the day first and with the month first. A reading that fails gives way to the other.
+pub fn seconds(cell: &str) -> Option<[f64; 2]> {
+    let day_first = Moment::parse(cell, Order::DayFirst);
+    let month_first = day_first.filter(|moment| !moment.needs_order).or_else(|| Moment::parse(cell, Order::MonthFirst));
+    Some([day_first.or(month_first)?, month_first.or(day_first)?].map(|moment| moment.instant() as f64 / SECOND as f64))
+}

@@ -86,6 +86,12 @@ pub fn columns(header: &[String], has_header: bool, sample: &[Vec<String>], mark
     header.iter().enumerate().map(column).collect()
 }
 
+/// Whether a column of a table in memory would be read as a sensor, by its `name`, its `numbers` and whether it is the
+/// `first`. Times, row numbers and labels would not.
+pub fn is_sensor(name: &str, numbers: &[f64], first: bool) -> bool {
+    role(name, numbers, first, true) == Role::Sensor
+}
+
 fn role(name: &str, numbers: &[f64], first: bool, has_header: bool) -> Role {
     let [start, ..] = *numbers else { return Role::Text };
     let words = words(name);
