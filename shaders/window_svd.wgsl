@@ -21,12 +21,8 @@ struct Params {
 
 @compute @workgroup_size(select(TEAM, 32, TEAM == 1))
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
-    var window = workgroup_number(group);
-    var lane = local;
-    if TEAM == 1 {
-        window = window * 32 + local;
-        lane = 0;
-    }
+    let window = window_of(group, local);
+    let lane = local % TEAM;
     if window >= params.output.rows {
         return;
     }

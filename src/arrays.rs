@@ -60,6 +60,12 @@ impl Arrays {
         if values.len() == rows * row.iter().product::<usize>() { Ok(values) } else { Err(misshapen(name)) }
     }
 
+    /// The last dimension of the `f32` array under `name`, for a size that a fit chose. It is not zero.
+    pub fn width(&self, name: &str) -> Result<usize> {
+        let last = self.singles.get(name).and_then(|array| array.shape.last().copied());
+        last.filter(|&width| width > 0).ok_or_else(|| misshapen(name))
+    }
+
     /// Takes in `inner`'s arrays, with `prefix/` before their names.
     pub fn nest(&mut self, prefix: &str, inner: Arrays) {
         self.singles.extend(inner.singles.into_iter().map(|(name, array)| (format!("{prefix}/{name}"), array)));

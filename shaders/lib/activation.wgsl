@@ -4,6 +4,7 @@ const SIGMOID = 1u;
 const RELU = 2u;
 const SQUARE = 3u;
 const CLAMP = 4u;
+const ROOT = 5u;
 
 fn activate_as(kind: u32, x: vec4f) -> vec4f {
     if kind == SIGMOID {
@@ -17,6 +18,9 @@ fn activate_as(kind: u32, x: vec4f) -> vec4f {
     }
     if kind == CLAMP {
         return clamp(x, vec4f(-1e4), vec4f(1e4));
+    }
+    if kind == ROOT {
+        return sqrt(max(x, vec4f()));
     }
     return x;
 }

@@ -14,6 +14,10 @@ const OWNED = (COLUMNS + TEAM - 1) / TEAM;
 // Jacobi pairs rows as in a round-robin tournament, which needs an even number.
 const PLAYERS = COLUMNS + COLUMNS % 2;
 
+// An including shader may switch the centring off, and have each owned column read from further along the row.
+var<private> uncentred: bool;
+var<private> displaced: array<u32, OWNED>;
+
 var<private> block: array<mat4x4f, OWNED>;
 var<private> own_triangle: array<array<f32, select(1, COLUMNS, TEAM == 1)>, select(1, COLUMNS, TEAM == 1)>;
 var<workgroup> shared_triangle: array<array<f32, COLUMNS>, COLUMNS>;
@@ -75,9 +79,9 @@ fn load_block(place: Place, back: u32, count: u32, lane: u32) -> mat4x4f {
     for (var r = 0u; r < 16; r++) {
         let inside = back + r < count;
         let start = at(params.ring, 0, ring_row(params.ring, place, back + r), 0);
-        ones[r / 4][r % 4] = f32(inside);
+        ones[r / 4][r % 4] = f32(inside & !uncentred);
         for (var i = 0u; i < OWNED; i++) {
-            let column = i * TEAM + lane;
+            let column = i * TEAM + lane + displaced[i];
             block[i][r / 4][r % 4] = select(0, ring[start + column / 4][column % 4], inside);
         }
     }
@@ -85,6 +89,11 @@ fn load_block(place: Place, back: u32, count: u32, lane: u32) -> mat4x4f {
 }
 
 fn triangulate(place: Place, lane: u32) {
+    if TEAM > 1 && lane < COLUMNS {
+        for (var row = 0u; row < columns(); row++) {
+            set_entry(row, lane, 0);
+        }
+    }
     let count = min(place.earlier + 1, params.window);
     var scaled_means: array<f32, OWNED>;
     for (var back = 0u; back < count; back += 16) {
@@ -187,13 +196,16 @@ fn sorted_values() -> array<vec4f, QUADS> {
     return sorted;
 }
 
+// For kernels of 32 invocations, or one team, a workgroup: the window that an invocation works on.
+fn window_of(group: vec3u, local: u32) -> u32 {
+    if TEAM == 1 {
+        return workgroup_number(group) * 32 + local;
+    }
+    return workgroup_number(group);
+}
+
 // Decomposes the window that ends at `place`, and says whether it converged. The whole team must call it.
 fn decompose(place: Place, lane: u32) -> bool {
-    if TEAM > 1 && lane < COLUMNS {
-        for (var row = 0u; row < columns(); row++) {
-            set_entry(row, lane, 0);
-        }
-    }
     triangulate(place, lane);
     var turned = true;
     for (var count = 0u; count < SWEEPS && turned; count++) {

@@ -111,6 +111,8 @@ methods! {
     "ica" => ica: Ica,
     /// The squared Mahalanobis distance.
     "mahalanobis" => mahalanobis: Mahalanobis,
+    /// The feature ensemble net: singular values of windows of the charts' statistics.
+    "fenet" => fenet: Fenet,
 }
 
 impl Config {

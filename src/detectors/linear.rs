@@ -69,6 +69,13 @@ impl Default for Ica {
     }
 }
 
+impl Dpca {
+    /// The most lags that suit the size of the data.
+    pub(super) fn most_lags(runs: &Runs) -> usize {
+        (MAX_LAGGED / runs.sensors).saturating_sub(1).min(runs.lengths().max().unwrap_or(0) / 4)
+    }
+}
+
 impl Detector for Pca {
     fn statistics(&self) -> &'static [&'static str] {
         &["T2", "Q"]
@@ -98,8 +105,7 @@ impl Detector for Dpca {
     }
 
     fn adapt(&mut self, runs: &Runs) -> Result<Vec<String>> {
-        let most = (MAX_LAGGED / runs.sensors).saturating_sub(1).min(runs.lengths().max().unwrap_or(0) / 4);
-        Ok(super::shrink("dpca's lags", &mut self.lags, most).into_iter().collect())
+        Ok(super::shrink("dpca's lags", &mut self.lags, Self::most_lags(runs)).into_iter().collect())
     }
 
     fn fit(&self, _: &mut Job, runs: &Runs) -> Result<Arrays> {

@@ -1,14 +1,19 @@
 //! The methods, each behind the [`Detector`] trait. A detector gives statistics; the monitor decides.
 
 mod config;
+mod context;
+mod fenet;
 mod linear;
 mod quadratic;
 mod scan;
 mod scorer;
 mod scoring;
 mod smk_dca;
+mod stage;
 
 pub use config::{Config, LimitRule, Method};
+pub(crate) use context::Context;
+pub use fenet::Fenet;
 pub use linear::{Dpca, Ica, Mahalanobis, Pca};
 pub use scan::Scan;
 pub(crate) use scorer::{Evidence, Scorer};
@@ -97,6 +102,7 @@ pub(crate) struct Job<'a> {
     pub gpu: &'a Gpu,
     pub seed: u64,
     pub epochs: Option<usize>,
+    pub context: &'a Context,
     /// Takes the share of this fit that is done.
     pub progress: &'a mut dyn FnMut(f64),
 }
@@ -133,6 +139,11 @@ pub(crate) trait Detector {
     }
 
     fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays>;
+
+    /// Takes out of its statistics on the rows that set its limits those that are not of normal operation, and says so.
+    fn screen(&self, _statistics: &mut Vec<f32>) -> Option<String> {
+        None
+    }
 
     /// Puts what [`fit`](Self::fit) learnt on the device.
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>>;

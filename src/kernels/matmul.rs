@@ -25,13 +25,15 @@ pub enum Activation {
     Square,
     /// x held within ±10⁴, so that its square and the squares of that stay finite.
     Clamp,
+    /// √max(x, 0)
+    Root,
 }
 
 impl Activation {
     /// Turns the `gradient` of the activation's `output` into that of its input, in place.
     pub fn backward(self, recording: &mut Recording, output: &Matrix, gradient: &Matrix) -> GpuResult<()> {
         let name = ACTIVATION_BACKWARD.name;
-        require(name, !matches!(self, Self::Square | Self::Clamp), "this activation has no gradient")?;
+        require(name, !matches!(self, Self::Square | Self::Clamp | Self::Root), "this activation has no gradient")?;
         require_shapes(name, &[("gradient", gradient, output.shape())])?;
         if self == Self::Identity {
             return Ok(());

@@ -43,6 +43,7 @@ mod optimiser;
 mod reduce;
 mod scan;
 mod smk_dca_row;
+mod subset_svd;
 mod window;
 
 pub use attention::{Attention, AttentionShape};
@@ -58,4 +59,5 @@ pub use optimiser::Adam;
 pub use reduce::column_sums;
 pub use scan::ScanTests;
 pub(crate) use smk_dca_row::RowNetwork;
+pub use subset_svd::SubsetSingularValues;
 pub use window::{MAX_WINDOW, Place, Places, Ring, Room, SingularValues};

@@ -160,7 +160,7 @@ impl Ring {
         self.require_places(kernel, places)
     }
 
-    fn require_places(&self, kernel: &'static str, places: &Places) -> GpuResult<()> {
+    pub(super) fn require_places(&self, kernel: &'static str, places: &Places) -> GpuResult<()> {
         let Room { streams, chunk } = self.room;
         require(
             kernel,
@@ -172,6 +172,13 @@ impl Ring {
 
 fn require_window(kernel: &'static str, window: usize) -> GpuResult<()> {
     require(kernel, (1..=MAX_WINDOW).contains(&window), &format!("a window must be 1 to {MAX_WINDOW} rows"))
+}
+
+/// The constants of `lib/svd.wgsl` for windows of `columns`, and the workgroups for `rows` of them.
+pub(super) fn svd_shape(rows: usize, columns: usize) -> ([(&'static str, u32); 2], usize) {
+    // Up to six columns fit in an invocation's registers.
+    let (team, groups) = if columns <= 6 { (1, rows.div_ceil(32)) } else { (columns.next_power_of_two(), rows) };
+    ([("COLUMNS", columns as u32), ("TEAM", team as u32)], groups)
 }
 
 /// The singular values of each row's centred window, largest first.
@@ -192,8 +199,6 @@ impl SingularValues<'_> {
         ring.require(SVD.name, places, output)?;
         require_shapes(SVD.name, &[("affine", affine, [1, 2, columns])])?;
         require(SVD.name, parts == 1 && columns <= 32, "a window may have one part of at most 32 columns")?;
-        // Up to six columns fit in an invocation's registers.
-        let (team, groups) = if columns <= 6 { (1, rows.div_ceil(32)) } else { (columns.next_power_of_two(), rows) };
         let unconverged = Matrix::zeros(recording.gpu(), 1, 1)?;
         let params =
             SvdParams { ring: ring.slots.view, output: output.view, affine: affine.view, window: ring.window as u32 };
@@ -204,7 +209,7 @@ impl SingularValues<'_> {
             ("output", &output.buffer),
             ("unconverged", &unconverged.buffer),
         ];
-        let constants = [("COLUMNS", columns as u32), ("TEAM", team as u32)];
+        let (constants, groups) = svd_shape(rows, columns);
         recording.dispatch(&SVD, &constants, &params, &buffers, workgroups(groups, 1))?;
         Ok(unconverged)
     }

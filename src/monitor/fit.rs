@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use super::history::{keep_usable, rows_of};
 use super::model::Header;
+use super::sensors::Scaler;
 use super::training::{Rows, Training};
 use super::{Model, Summary, limits};
 use crate::arrays::Arrays;
-use crate::detectors::{Config, Detector, HELD_OUT, Job, LimitRule, Rings, Scorer};
+use crate::detectors::{Config, Context, Detector, HELD_OUT, Job, LimitRule, Rings, Scorer};
 use crate::gpu::Gpu;
 use crate::table::Table;
 use crate::{Error, Result};
@@ -28,12 +29,13 @@ pub struct Fit<'a> {
     config: &'a Config,
     validation: &'a [Table],
     progress: Report<'a>,
+    context: Context,
 }
 
 impl<'a> Fit<'a> {
     /// A fit with these settings.
     pub fn new(gpu: &'a Gpu, config: &'a Config) -> Self {
-        Self { gpu, config, validation: &[], progress: Box::new(|_, _| ()) }
+        Self { gpu, config, validation: &[], progress: Box::new(|_, _| ()), context: Context::default() }
     }
 
     /// Sets the limits on these separate normal runs, instead of on held-out training rows.
@@ -74,13 +76,15 @@ impl<'a> Fit<'a> {
             rows
         });
 
+        self.context = Context { names: names.clone(), varying: Scaler::new(&sensors).varying };
         let (mut config, mut arrays) = (self.config.clone(), Arrays::default());
         imputer.store(&mut arrays);
         for &method in &self.config.methods {
             let all = rows.runs(&(0..0), config.detector(method).closes_gaps());
             summary.notes.append(&mut config.detector_mut(method).adapt(&all)?);
             drop(all);
-            let (learnt, null) = self.method(method.name(), config.detector(method), &rows, validation.as_ref())?;
+            let (learnt, mut null) = self.method(method.name(), config.detector(method), &rows, validation.as_ref())?;
+            summary.notes.extend(config.detector(method).screen(&mut null));
             arrays.nest(method.name(), learnt);
             limits::store(&mut arrays, method, config.detector(method), &null)?;
         }
@@ -101,7 +105,8 @@ impl<'a> Fit<'a> {
         let mut fit = |rows: &Rows, fold: &Range<usize>| {
             let mut progress = |share: f64| (self.progress)(name, (done + share) / (folds.len() + 1) as f64);
             let runs = rows.runs(fold, detector.closes_gaps());
-            let learnt = detector.fit(&mut Job { gpu, seed, epochs, progress: &mut progress }, &runs);
+            let learnt =
+                detector.fit(&mut Job { gpu, seed, epochs, context: &self.context, progress: &mut progress }, &runs);
             progress(1.0);
             done += 1.0;
             learnt

@@ -24,6 +24,7 @@ pub use files::{
     Columns, Decimal, MAX_COLUMNS, MAX_DECIMATION, MAX_LINE_BYTES, MAX_LOADED_BYTES, ReadOptions, Reader, RowRange,
     is_sensor,
 };
+pub(crate) use names::find as find_names;
 pub(crate) use pace::Pace;
 pub use problem::Problem;
 

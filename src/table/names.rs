@@ -19,7 +19,7 @@ pub(super) fn check_distinct(names: &[String]) -> Result<(), Problem> {
 }
 
 /// The position in `present` of each name in `wanted`.
-pub(super) fn find(present: &[String], wanted: &[String]) -> Result<Vec<usize>, Problem> {
+pub(crate) fn find(present: &[String], wanted: &[String]) -> Result<Vec<usize>, Problem> {
     let mut by_key: HashMap<String, Vec<usize>> = HashMap::new();
     for (position, name) in present.iter().enumerate() {
         by_key.entry(key(name)).or_default().push(position);

@@ -1,5 +1,5 @@
 use foreshock::gpu::{GpuResult, Recording};
-use foreshock::kernels::{MAX_WINDOW, Matrix, Place, Places, Ring, Room, SingularValues};
+use foreshock::kernels::{MAX_WINDOW, Matrix, Place, Places, Ring, Room, SingularValues, SubsetSingularValues};
 use nalgebra::DMatrix;
 
 use crate::support::*;
@@ -85,6 +85,26 @@ fn a_spike_is_forgotten_once_it_has_left_the_window() {
 fn the_longest_window_is_whole() {
     for columns in [6, 32] {
         assert_singular_values(&random(1, [1, MAX_WINDOW + 1, columns], 1.0)[0], MAX_WINDOW, 2);
+    }
+}
+
+#[test]
+fn each_subset_of_columns_has_the_singular_values_of_its_own_window() {
+    for (columns, window, size) in [(2, 5, 1), (5, 150, 4), (7, 20, 6), (10, 7, 9), (32, 40, 30)] {
+        let (data, flag) = (random(1, [1, window + 40, columns], 1.0).remove(0).add_scalar(0.5), zeros([1, 1, 1]));
+        let subsets: Vec<Vec<_>> = (0..3).map(|first| (0..size).map(|i| (first + i) % columns).collect()).collect();
+        let mut output = None;
+        over_windows(&data, window, data.nrows(), |recording, ring, places| {
+            let values = SubsetSingularValues { places, ring, subsets: &subsets, unconverged: &flag };
+            Ok(output.insert(values.record(recording)?).clone())
+        });
+        let expected = |subset: &Vec<usize>| {
+            let of = |end: usize| data.rows_range((end + 1).saturating_sub(window)..=end).select_columns(subset);
+            let values: Vec<_> = (0..data.nrows()).map(|end| of(end).singular_values()).collect();
+            DMatrix::from_fn(data.nrows(), size, |row, index| values[row].get(index).copied().unwrap_or(0.0))
+        };
+        assert_close("values", &download(&output.unwrap()), &subsets.iter().map(expected).collect::<Vec<_>>());
+        assert_eq!(flag.read().unwrap(), [0.0]);
     }
 }
 
