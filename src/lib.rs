@@ -47,6 +47,8 @@ pub mod gpu;
 pub mod kernels;
 pub mod monitor;
 mod nn;
+#[cfg(feature = "report")]
+pub mod report;
 pub mod stats;
 pub mod table;
 

@@ -1,6 +1,8 @@
 //! The `foreshock` program, from outside.
 
 mod errors;
+mod evaluate;
+mod report;
 mod reproduce;
 mod scoring;
 pub mod support;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use foreshock::eval::inverter::{ONSET, ROWS, Scenario, feature_names, simulate};
 use foreshock::eval::metrics::Metrics;
+use foreshock::report::Report;
 use foreshock::{Config, Draft, Error, Fit, Gpu, Monitor, Table};
 
 use crate::Result;
@@ -34,19 +35,20 @@ impl Demo {
         let rows = scenarios.into_iter().map(|(name, scenario)| self.scenario(&gpu, name, scenario));
         let header = ["simulated fault", "detection rate", "false alarm rate", "delay in rows", "blamed"];
         let table = terminal::table(&header, rows.collect::<Result<Vec<_>>>()?);
-        let folder = self.output.display();
+        let (folder, report) = (self.output.display(), self.output.join("simulated-stationary.html"));
         Ok(writeln!(
             io::stdout(),
-            "{table}False alarms are counted on a separate normal run. The files are in {folder}"
+            "{table}False alarms are counted on a separate normal run. The files are in {folder}\n\
+             Open {} in a browser to see a report.",
+            report.display()
         )?)
     }
 
     fn scenario(&self, gpu: &Gpu, name: &str, scenario: Scenario) -> Result<Vec<String>> {
         let path = |what: &str| self.output.join(format!("simulated-{name}{what}"));
         let run = |what: &str, fault_from, seed| -> Result<Table> {
-            let (table, path) = (Table::new(feature_names(), simulate(scenario, ROWS, fault_from, seed))?, path(what));
-            Draft::write_whole(&path, csv(&table).as_bytes()).map_err(|cause| Error::in_file(path, cause))?;
-            Ok(table)
+            let table = Table::new(feature_names(), simulate(scenario, ROWS, fault_from, seed))?;
+            write(path(what), csv(&table)).map(|()| table)
         };
         let training = [run("-training.csv", None, 1)?];
         let (normal, faulty) = (run("-normal.csv", None, 2)?, run("-faulty.csv", Some(ONSET), 3)?);
@@ -55,11 +57,13 @@ impl Demo {
         let model = Fit::new(gpu, &config).progress(terminal::progress()).run(&training)?;
         model.save(path(".model"))?;
 
-        let mut monitor = Monitor::new(gpu, &model)?;
-        let verdicts = monitor.score_table(&faulty)?;
+        let mut report = Report::new(gpu, &model)?;
+        let verdicts = report.add(&faulty)?;
+        let suspects = report.open_event().map(|event| event.suspects()).unwrap_or_default();
+        let title = format!("Simulation: {name} IGBT inverter with a fault from row {ONSET}");
+        write(path(".html"), report.html(&title))?;
         let found = Metrics::of_verdicts(&verdicts, &(1..=ROWS).map(|row| row >= ONSET).collect::<Vec<_>>())?;
         let quiet = Metrics::of_verdicts(&Monitor::new(gpu, &model)?.score_table(&normal)?, &[false; ROWS])?;
-        let suspects = monitor.open_event(0).map(|event| event.suspects()).unwrap_or_default();
         let blamed: Vec<_> = suspects.iter().map(|suspect| model.sensors()[suspect.sensor].name.as_str()).collect();
         let delay = found.delay.map_or("-".to_owned(), |rows| rows.to_string());
         Ok(vec![
@@ -70,6 +74,10 @@ impl Demo {
             blamed.join(", "),
         ])
     }
+}
+
+fn write(path: PathBuf, text: String) -> Result {
+    Ok(Draft::write_whole(&path, text.as_bytes()).map_err(|cause| Error::in_file(path, cause))?)
 }
 
 fn csv(table: &Table) -> String {

@@ -2,10 +2,12 @@
 
 mod dataset;
 mod demo;
+mod evaluate;
 mod fit;
 mod inspect;
 mod options;
 mod output;
+mod report;
 mod reproduce;
 mod score;
 mod terminal;
@@ -41,6 +43,10 @@ enum Command {
     Detect(score::Detect),
     /// Score rows from standard input as they arrive
     Watch(score::Watch),
+    /// Measure detection and false alarms against labels
+    Evaluate(evaluate::Evaluate),
+    /// Write an HTML page with the chart, events and blame of a file
+    Report(report::Report),
     /// Describe a model
     Inspect(inspect::Inspect),
     /// List or fetch the benchmark data sets
@@ -70,6 +76,8 @@ fn main() -> ExitCode {
         Command::Fit(fit) => fit.run(&device),
         Command::Detect(detect) => detect.run(&device),
         Command::Watch(watch) => watch.run(&device),
+        Command::Evaluate(evaluate) => evaluate.run(&device),
+        Command::Report(report) => report.run(&device),
         Command::Inspect(inspect) => inspect.run(),
         Command::Dataset(dataset) => dataset.run(),
         Command::Reproduce(reproduce) => reproduce.run(&device),

@@ -16,6 +16,16 @@ use crate::{Result, terminal};
 /// The values that are read and scored at a time.
 const CHUNK_VALUES: usize = 1 << 19;
 
+fn chunk_rows(sensors: usize) -> usize {
+    (CHUNK_VALUES / sensors).next_power_of_two()
+}
+
+/// The rows of a file, a chunk at a time.
+pub fn chunks(path: &Path, options: &ReadOptions) -> Result<impl Iterator<Item = Result<Table, TableError>> + use<>> {
+    let mut reader = Reader::open(path, options)?;
+    Ok(std::iter::from_fn(move || reader.next_chunk(chunk_rows(reader.names().len())).transpose()))
+}
+
 /// What `detect` and `watch` share.
 #[derive(Args)]
 struct Scoring {
@@ -49,7 +59,7 @@ impl Scoring {
         };
         let ((shapes, shape_in), (sender, chunks)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
         std::thread::spawn(move || {
-            let rows = (CHUNK_VALUES / shape.sensors.len()).next_power_of_two();
+            let rows = chunk_rows(shape.sensors.len());
             let mut reader = match open(&options) {
                 Ok(reader) => reader,
                 Err(error) => return drop(shapes.send(Err(error))),
@@ -69,7 +79,7 @@ struct Input {
 }
 
 /// Scores a chunk, and gives each verdict with where its row came from.
-fn score(monitor: &mut Monitor, table: &Table, mut each: impl FnMut(&Verdict, Origin) -> io::Result<()>) -> Result {
+pub fn score(monitor: &mut Monitor, table: &Table, mut each: impl FnMut(&Verdict, Origin) -> io::Result<()>) -> Result {
     terminal::notes(table.notes());
     for (row, verdict) in monitor.score_table(table)?.iter().enumerate() {
         let (time, name) = (table.times().map(|times| &*times[row]), table.streams().map_or("", |names| &names[row]));
