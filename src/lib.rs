@@ -37,6 +37,9 @@
 mod named;
 
 mod arrays;
+#[cfg(feature = "cli")]
+pub mod bench;
+mod cache;
 #[cfg(feature = "datasets")]
 pub mod datasets;
 pub mod detectors;

@@ -70,12 +70,7 @@ impl Store {
     fn from_variables(os: &str, lookup: impl Fn(&str) -> Option<OsString>) -> Result<Self, DatasetError> {
         let variable = |name| lookup(name).filter(|value| !value.is_empty());
         let folder = |name| variable(name).map(PathBuf::from);
-        let platform_cache = match os {
-            "windows" => folder("LOCALAPPDATA"),
-            "macos" => folder("HOME").map(|home| home.join("Library/Caches")),
-            _ => folder("XDG_CACHE_HOME").or(folder("HOME").map(|home| home.join(".cache"))),
-        };
-        let cache = folder("FORESHOCK_CACHE").or(platform_cache.map(|root| root.join("foreshock").join("datasets")));
+        let cache = folder("FORESHOCK_CACHE").or(crate::cache::folder(os, &lookup).map(|root| root.join("datasets")));
         let checkouts = [".", env!("CARGO_MANIFEST_DIR")].map(|root| Path::new(root).join("datasets"));
         Ok(Self {
             local_copy: folder("FORESHOCK_DATA"),

@@ -1,6 +1,7 @@
 //! A device with its queue and its buffers.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::shader::{Kernel, KernelKey};
@@ -17,6 +18,8 @@ pub(super) struct Shared {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub kernels: Mutex<HashMap<KernelKey, Arc<Kernel>>>,
+    pub dispatches: AtomicU64,
+    tiles: Mutex<Option<[usize; 2]>>,
     adapter: Adapter,
     largest_buffer: u64,
     lost: Arc<OnceLock<String>>,
@@ -55,7 +58,16 @@ impl Gpu {
         let adapter = Adapter::from(device.adapter_info());
         let (tuning, limits) = (adapter.tuning, device.limits());
         let largest_buffer = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-        let shared = Shared { device, queue, kernels: Mutex::default(), adapter, largest_buffer, lost: Arc::default() };
+        let shared = Shared {
+            device,
+            queue,
+            kernels: Mutex::default(),
+            dispatches: AtomicU64::new(0),
+            tiles: Mutex::default(),
+            adapter,
+            largest_buffer,
+            lost: Arc::default(),
+        };
         Self { shared: Arc::new(shared), tuning }
     }
 
@@ -72,6 +84,36 @@ impl Gpu {
     /// The same device with another family of kernel shapes, to test or time it.
     pub fn tuned_for(&self, tuning: Tuning) -> Self {
         Self { shared: self.shared.clone(), tuning }
+    }
+
+    /// Sets the tiles of small and of large products, by their indices, for what is recorded from now on.
+    pub(crate) fn prefer_tiles(&self, tiles: [usize; 2]) {
+        *self.shared.tiles.lock().unwrap_or_else(PoisonError::into_inner) = Some(tiles);
+    }
+
+    pub(crate) fn preferred_tiles(&self) -> Option<[usize; 2]> {
+        self.shared
+            .tiles
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .filter(|_| self.tuning == self.adapter().tuning)
+    }
+
+    /// The dispatches that this device and its clones have submitted.
+    pub fn dispatches(&self) -> u64 {
+        self.shared.dispatches.load(Ordering::Relaxed)
+    }
+
+    /// The bytes of all buffers on the device, where the backend tells: on Vulkan and Direct3D.
+    pub fn memory(&self) -> Option<u64> {
+        self.shared.device.poll(wgpu::PollType::Poll).ok()?;
+        Some(self.shared.device.generate_allocator_report()?.total_allocated_bytes)
+    }
+
+    /// The name and the whole WGSL text of every kernel that has been compiled so far.
+    pub fn compiled_shaders(&self) -> Vec<(&'static str, String)> {
+        let kernels = self.shared.kernels.lock().unwrap_or_else(PoisonError::into_inner);
+        kernels.iter().map(|(key, kernel)| (key.0, kernel.text.clone())).collect()
     }
 
     /// A buffer of `len` zeros.

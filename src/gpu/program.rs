@@ -192,6 +192,7 @@ impl Program {
         self.finish()?;
         let Recording { gpu, cleared, dispatches } = &self.recording;
         self.runs += 1;
+        gpu.shared.dispatches.fetch_add(dispatches.len() as u64, std::sync::atomic::Ordering::Relaxed);
         let marker = self.runs % MARKERS;
         let submission = gpu.checked("running a program", |device| {
             let mut encoder = device.create_command_encoder(&Default::default());

@@ -43,6 +43,7 @@ pub(super) struct Kernel {
     pub pipeline: wgpu::ComputePipeline,
     pub layout: wgpu::BindGroupLayout,
     pub bindings: Vec<Binding>,
+    pub text: String,
 }
 
 pub(super) struct Binding {
@@ -111,7 +112,7 @@ impl Shader {
             },
             cache: None,
         });
-        Kernel { pipeline, layout, bindings }
+        Kernel { pipeline, layout, bindings, text: text.to_owned() }
     }
 }
 

@@ -58,19 +58,23 @@ impl Tile {
     pub const SMALL: Self = Self { high: 1, wide: 1, team: 1, group: 32 };
     /// 8 x 16 results an invocation, straight from memory: for a software adapter.
     pub const REGISTERS: Self = Self { high: 2, wide: 4, team: 1, group: 8 };
+    /// 8 x 8 results an invocation, straight from memory: for a software adapter with few registers.
+    pub const REGISTERS_SQUARE: Self = Self { high: 2, wide: 2, team: 1, group: 8 };
     /// 32 x 32 results a workgroup through workgroup memory, 4 x 4 an invocation: for a GPU.
     pub const STAGED: Self = Self { high: 1, wide: 1, team: 8, group: 64 };
     /// 64 x 64 results a workgroup through workgroup memory, 8 x 8 an invocation: for large products on a GPU.
     pub const STAGED_LARGE: Self = Self { high: 2, wide: 2, team: 8, group: 64 };
     /// Every tile.
-    pub const ALL: [Self; 4] = [Self::SMALL, Self::REGISTERS, Self::STAGED, Self::STAGED_LARGE];
+    pub const ALL: [Self; 5] = [Self::SMALL, Self::REGISTERS, Self::REGISTERS_SQUARE, Self::STAGED, Self::STAGED_LARGE];
 
     pub(super) fn choose(gpu: &Gpu, rows: usize, columns: usize) -> Self {
-        match gpu.tuning() {
+        let large = rows * columns >= 1 << 20;
+        match (gpu.preferred_tiles(), gpu.tuning()) {
             _ if rows <= 8 || columns <= 4 => Self::SMALL,
-            Tuning::Software => Self::REGISTERS,
-            Tuning::Hardware if rows * columns >= 1 << 20 => Self::STAGED_LARGE,
-            Tuning::Hardware => Self::STAGED,
+            (Some(measured), _) => Self::ALL[measured[usize::from(large)]],
+            (None, Tuning::Software) => Self::REGISTERS,
+            (None, Tuning::Hardware) if large => Self::STAGED_LARGE,
+            (None, Tuning::Hardware) => Self::STAGED,
         }
     }
 

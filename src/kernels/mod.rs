@@ -30,6 +30,7 @@ macro_rules! shader {
 }
 
 mod attention;
+mod ceiling;
 mod copy;
 mod film_norm;
 mod gram;
@@ -44,9 +45,11 @@ mod reduce;
 mod scan;
 mod smk_dca_row;
 mod subset_svd;
+mod tiles;
 mod window;
 
 pub use attention::{Attention, AttentionShape};
+pub use ceiling::multiply_adds;
 pub use copy::{add, copy};
 pub use film_norm::FilmNorm;
 pub use gram::{Gram, GramTile, RowMoments};
@@ -60,4 +63,5 @@ pub use reduce::column_sums;
 pub use scan::ScanTests;
 pub(crate) use smk_dca_row::RowNetwork;
 pub use subset_svd::SubsetSingularValues;
+pub use tiles::{measure_tiles, use_measured_tiles};
 pub use window::{MAX_WINDOW, Place, Places, Ring, Room, SingularValues};

@@ -113,6 +113,17 @@ impl Model {
         vec![fitted, limit]
     }
 
+    /// Its summary, limits, sensors and settings.
+    pub fn to_json(&self) -> serde_json::Value {
+        serde_json::json!({
+            "summary": self.summary(),
+            "likely_false_alarms": self.likely_false_alarms(),
+            "charts": self.charts(),
+            "sensors": self.sensors(),
+            "config": self.config(),
+        })
+    }
+
     /// The same model with limits for another share of false alarms. It needs no refit.
     pub fn with_false_alarms(self, rate: f64) -> Result<Self> {
         self.reconfigured(|config| config.false_alarms = rate)

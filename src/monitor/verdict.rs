@@ -27,16 +27,17 @@ pub enum Status {
 }
 
 impl Status {
+    /// Every status, each at the index of its value.
+    pub const ALL: &[Self] = &[Self::Ok, Self::Warming, Self::Gap, Self::Missing, Self::Changed, Self::NoData];
+
     /// Its word in the output.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Warming => "warming",
-            Self::Gap => "gap",
-            Self::Missing => "missing",
-            Self::Changed => "changed",
-            Self::NoData => "no-data",
-        }
+        self.c_name().to_str().unwrap_or_default()
+    }
+
+    /// The same word, for C.
+    pub fn c_name(self) -> &'static std::ffi::CStr {
+        [c"ok", c"warming", c"gap", c"missing", c"changed", c"no-data"][self as usize]
     }
 }
 

@@ -17,16 +17,25 @@ mod files;
 mod names;
 mod pace;
 mod problem;
+mod roles;
 
 pub use error::TableError;
 #[cfg(feature = "files")]
 pub use files::{
     Columns, Decimal, MAX_COLUMNS, MAX_DECIMATION, MAX_LINE_BYTES, MAX_LOADED_BYTES, ReadOptions, Reader, RowRange,
-    is_sensor,
 };
 pub(crate) use names::find as find_names;
 pub(crate) use pace::Pace;
 pub use problem::Problem;
+pub use roles::is_sensor;
+
+/// The position in `present` of each name in `wanted`, whatever its case or padding.
+///
+/// # Errors
+/// A name is not there, or could mean two columns.
+pub fn find_columns(present: &[String], wanted: &[String]) -> Result<Vec<usize>, TableError> {
+    Ok(names::find(present, wanted)?)
+}
 
 /// Rows of sensor readings under column names. A value that is NaN or infinite is missing.
 #[derive(Clone, Debug, PartialEq)]

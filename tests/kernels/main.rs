@@ -7,5 +7,6 @@ mod gram;
 mod kan;
 mod loss;
 mod matmul;
+mod scan;
 mod support;
 mod window;

@@ -3,5 +3,6 @@
 mod alarms;
 mod files;
 mod fitting;
+mod portability;
 mod streams;
 mod support;

@@ -1,6 +1,5 @@
 use std::sync::LazyLock;
 
-use foreshock::stats::random::normal;
 use foreshock::{Config, Fit, Gpu, Method, Model, Monitor, Table, Verdict};
 
 pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
@@ -14,15 +13,8 @@ pub static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {
     choices.map(|methods| fit(&methods, stationary(1, 1000, SENSORS))).collect()
 });
 
-/// Rows of unit variance around 100. Each sensor has a correlation of 0.5 with its last value and 0.36 with the others.
 pub fn stationary(seed: u64, rows: usize, sensors: usize) -> Vec<f64> {
-    let (mut rng, mut state, mut values) = (fastrand::Rng::with_seed(seed), vec![0.0; sensors], Vec::new());
-    for _ in 0..rows {
-        let common = normal(&mut rng);
-        state.iter_mut().for_each(|x| *x = 0.5 * *x + 0.75f64.sqrt() * (0.6 * common + 0.8 * normal(&mut rng)));
-        values.extend(state.iter().map(|x| 100.0 + x));
-    }
-    values
+    foreshock::bench::readings(seed, rows, sensors).unwrap().values().to_vec()
 }
 
 pub fn table(sensors: usize, values: Vec<f64>) -> Table {

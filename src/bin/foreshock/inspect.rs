@@ -21,7 +21,7 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result {
         let model = self.model.load()?;
-        let text = if self.json { format!("{:#}\n", json(&model)) } else { text(&model)? };
+        let text = if self.json { format!("{:#}\n", model.to_json()) } else { text(&model)? };
         Ok(io::stdout().write_all(text.as_bytes())?)
     }
 }
@@ -30,16 +30,6 @@ impl Inspect {
 pub fn summary(model: &Model) -> String {
     let notes = model.summary().notes.iter().map(|note| format!("note: {note}\n"));
     notes.chain(model.overview().into_iter().map(|sentence| sentence + "\n")).collect()
-}
-
-fn json(model: &Model) -> serde_json::Value {
-    serde_json::json!({
-        "summary": model.summary(),
-        "likely_false_alarms": model.likely_false_alarms(),
-        "charts": model.charts(),
-        "sensors": model.sensors(),
-        "config": model.config(),
-    })
 }
 
 fn text(model: &Model) -> Result<String> {

@@ -1,5 +1,7 @@
 //! The `foreshock` program.
 
+mod bars;
+mod bench;
 mod dataset;
 mod demo;
 mod evaluate;
@@ -49,6 +51,8 @@ enum Command {
     Report(report::Report),
     /// Describe a model
     Inspect(inspect::Inspect),
+    /// Time the methods and the kernels on this machine
+    Bench(bench::Bench),
     /// List or fetch the benchmark data sets
     #[command(subcommand)]
     Dataset(dataset::Dataset),
@@ -72,6 +76,7 @@ fn main() -> ExitCode {
     let Arguments { command, device } = Arguments::parse();
     let outcome = match command {
         Command::Demo(demo) => demo.run(&device),
+        Command::Bench(bench) => bench.run(&device),
         Command::Devices => devices(),
         Command::Fit(fit) => fit.run(&device),
         Command::Detect(detect) => detect.run(&device),

@@ -18,7 +18,9 @@ pub struct Device {
 
 impl Device {
     pub fn open(&self) -> Result<Gpu> {
-        Ok(Gpu::with_adapter(self.adapter.as_deref().unwrap_or_default())?)
+        let gpu = Gpu::with_adapter(self.adapter.as_deref().unwrap_or_default())?;
+        foreshock::kernels::use_measured_tiles(&gpu)?;
+        Ok(gpu)
     }
 }
 

@@ -22,7 +22,6 @@ mod value;
 pub(super) use clock::seconds;
 pub use options::{Columns, Decimal, ReadOptions, RowRange};
 pub use reader::Reader;
-pub use survey::is_sensor;
 
 /// The most columns that a file may have, and the most tags of a long table.
 pub const MAX_COLUMNS: usize = 10_000;

@@ -1,0 +1,156 @@
+"""The estimator."""
+
+import inspect
+import json
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native, _tables
+from ._monitor import Monitor, Verdict, Verdicts
+
+
+class NotFittedError(ValueError, AttributeError):
+    """The detector has been neither fitted nor loaded."""
+
+
+class Detector:
+    """Learns normal operation and judges new rows, as an outlier detector of scikit-learn does. Rows are in time order.
+
+    Args:
+        methods: Names such as "scan" or ["smk-dca", "scan"]; None is the default monitor.
+        false_alarms: The share of normal rows that may alarm; None is 0.01.
+        epochs: A network's passes over the training rows.
+        seed: The seed of every random choice.
+        settings: Any keys of a config file, such as `{"smk-dca": {"window": 100}}`. The arguments above override them.
+        adapter: The number of an adapter in `adapters()`, from 1, or part of its name.
+
+    Attributes:
+        sensors_: The sensors' names. An array's columns are called "1", "2" and so on.
+        notes_: What the fit left out, assumed or changed.
+        summary_: All that `foreshock inspect --json` shows.
+    """
+
+    def __init__(
+        self,
+        methods: str | Sequence[str] | None = None,
+        *,
+        false_alarms: float | None = None,
+        epochs: int | None = None,
+        seed: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        adapter: str | None = None,
+    ) -> None:
+        self.methods, self.false_alarms, self.epochs, self.seed = methods, false_alarms, epochs, seed
+        self.settings, self.adapter = settings, adapter
+
+    def fit(self, X: Any, y: Any = None, *, validation: Any = None) -> "Detector":
+        """Learns from normal rows: an array, a frame, or a list of them that are separate runs. `y` is ignored.
+
+        `validation` is other normal data of the same kind, on which the limit is then set.
+        """
+        runs, others = ([] if data is None else [data] if _tables.is_table(data) else data for data in (X, validation))
+        names, left_out = _tables.sensors_of(runs[0] if runs else X)
+        methods = self.methods.replace(" ", "").split(",") if isinstance(self.methods, str) else self.methods
+        own = {"methods": methods, "false_alarms": self.false_alarms, "epochs": self.epochs, "seed": self.seed}
+        settings = {**(self.settings or {}), **{key: value for key, value in own.items() if value is not None}}
+        training, held = ([_tables.frame_of(run, names, names) for run in data] for data in (runs, others))
+        text = json.dumps(settings, default=lambda number: number.tolist())
+        self._adopt(_native.Model.fit(training, held, text, self.adapter), names)
+        if left_out:
+            self.notes_.insert(0, f"left out as times, row numbers, labels or text: {', '.join(left_out)}")
+        return self
+
+    def _adopt(self, model: _native.Model, given: list[str] | None = None) -> None:
+        self._model = model
+        self.summary_: dict[str, Any] = json.loads(model.describe())
+        self.sensors_: list[str] = [sensor["name"] for sensor in self.summary_["sensors"]]
+        self.notes_: list[str] = list(self.summary_["summary"]["notes"])
+        self._columns = self.sensors_, given or self.sensors_
+        self.n_features_in_ = len(self._columns[1])
+        self._monitors: dict[str, Monitor] = {}
+
+    def _fitted(self) -> _native.Model:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError("call `fit` or `Detector.load` first")
+        return self._model
+
+    def monitor(self, streams: int = 1, checkpoint: bytes | None = None) -> Monitor:
+        """A monitor of live streams, with room for this many at first, or one that goes on from a checkpoint."""
+        return Monitor(self._fitted(), self._columns, streams, checkpoint, self.adapter)
+
+    def _kept(self, purpose: str) -> Monitor:
+        self._fitted()
+        return self._monitors.get(purpose) or self._monitors.setdefault(purpose, self.monitor())
+
+    def detect(self, X: Any, shares: bool = False) -> Verdicts:
+        """Judges the rows of one run, from its start."""
+        try:
+            return self._kept("runs")._score(X, None, shares, anew=True)
+        except _native.GpuError:
+            self._monitors.pop("runs", None)
+            raise
+
+    def score_samples(self, X: Any) -> NDArray[np.float64]:
+        """Each row's score, negated: the lower, the more abnormal."""
+        return -self.detect(X).score
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """1 minus each row's score, which is negative for an alarm."""
+        return 1 - self.detect(X).score
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """-1 for each row that alarms, and 1 for the others."""
+        return np.where(self.detect(X).alarm, -1, 1)
+
+    def push(self, row: Any, stream: Any = "") -> Verdict:
+        """Judges the next row of a live stream, which `detect` and `predict` do not disturb. See `Monitor.push`."""
+        return self._kept("live").push(row, stream)
+
+    def with_false_alarms(self, rate: float) -> "Detector":
+        """A copy with limits for another share of false alarms. It needs no refit."""
+        other = type(self)(**{**self.get_params(), "false_alarms": rate})
+        other._adopt(self._fitted().with_false_alarms(rate), self._columns[1])
+        return other
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the model file that the command line, Rust and C read too."""
+        self._fitted().save(path)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], adapter: str | None = None) -> "Detector":
+        """Reads a model file."""
+        detector = cls(adapter=adapter)
+        detector._adopt(_native.Model.load(path))
+        detector.settings = detector.summary_["config"]
+        return detector
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments."""
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> "Detector":
+        """Changes them for the next fit."""
+        if unknown := params.keys() - self.get_params().keys():
+            raise ValueError(f"a Detector has no parameter {', '.join(sorted(unknown))}")
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        given = (f"{name}={value!r}" for name, value in self.get_params().items() if value is not None)
+        return f"{type(self).__name__}({', '.join(given)})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The model pickles as its file. Streams stay behind."""
+        return {name: {} if name == "_monitors" else value for name, value in vars(self).items()}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags("outlier_detector", TargetTags(required=False), input_tags=InputTags(allow_nan=True))

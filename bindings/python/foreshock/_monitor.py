@@ -1,0 +1,86 @@
+"""Live streams, and what is said of their rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native, _tables
+
+
+class Verdict(NamedTuple):
+    """The judgement of one row."""
+
+    score: float
+    """The strongest statistic divided by its limit."""
+    alarm: bool
+    """Whether the score exceeds 1."""
+    status: str
+    """`ok`, or why the row was judged less than in full."""
+    event: int
+    """The number of the open event, or 0."""
+    sensors: dict[str, float]
+    """Up to three sensors with their shares of the blame, largest first."""
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """The fields of `Verdict`, with an entry for each row."""
+
+    score: NDArray[np.float64]
+    alarm: NDArray[np.bool_]
+    status: NDArray[np.object_]
+    event: NDArray[np.uint64]
+    sensors: NDArray[np.object_]
+    """rows x 3 names, with "" where fewer are to blame."""
+    shares: NDArray[np.float32] | None
+    """rows x sensors, if they were asked for."""
+
+    def to_frame(self, index: Any = None) -> Any:
+        """A pandas frame with the columns of `foreshock detect`."""
+        import pandas as pd
+
+        blamed = {f"sensor_{rank + 1}": self.sensors[:, rank] for rank in range(3)}
+        columns = {"score": self.score, "alarm": self.alarm, "status": self.status, **blamed, "event": self.event}
+        return pd.DataFrame(columns, index=index)
+
+
+class Monitor:
+    """A model on a device, with the state of its streams. `Detector.monitor` makes one, and it pickles with its state."""
+
+    def __init__(
+        self,
+        model: _native.Model,
+        columns: tuple[list[str], list[str]],
+        streams: int,
+        checkpoint: bytes | None,
+        adapter: str | None,
+    ) -> None:
+        self._model, self._columns, self._adapter = model, columns, adapter
+        self._native = _native.Monitor(model, streams, checkpoint, adapter)
+
+    def push(self, row: Any, stream: Any = "") -> Verdict:
+        """Judges a stream's next row: readings in the model's order, or a mapping or series from names to readings."""
+        score, alarm, status, event, suspects = self._native.push(_tables.row_of(row, *self._columns), str(stream))
+        return Verdict(score, alarm, status, event, {self._columns[0][sensor]: share for sensor, share in suspects})
+
+    def score(self, X: Any, streams: Sequence[Any] | None = None, shares: bool = False) -> Verdicts:
+        """Judges the next rows in batched dispatches. `streams` names each row's stream, if there are several."""
+        return self._score(X, streams, shares, anew=False)
+
+    def _score(self, X: Any, streams: Sequence[Any] | None, shares: bool, anew: bool) -> Verdicts:
+        names = self._columns[0]
+        frame = _tables.with_streams(_tables.frame_of(X, *self._columns), streams)
+        score, alarm, status, event, suspects, blame = self._native.score(frame, anew, shares)
+        statuses, sensors = np.array(_native.STATUSES, dtype=object), np.array([*names, ""], dtype=object)
+        every = blame.reshape(-1, len(names)) if shares else None
+        return Verdicts(score, alarm, statuses[status], event, sensors[suspects.reshape(-1, 3)], every)
+
+    def checkpoint(self) -> bytes:
+        """The state of every stream, for `Detector.monitor`. It works even after the device has failed."""
+        return self._native.checkpoint()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Monitor, (self._model, self._columns, 1, self.checkpoint(), self._adapter)

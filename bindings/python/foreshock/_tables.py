@@ -1,0 +1,109 @@
+"""From NumPy arrays and pandas frames to what the engine takes. pandas is imported only if a frame is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+Floats = NDArray[np.float64]
+
+
+@dataclass
+class Frame:
+    names: list[str]
+    values: Floats
+    seconds: Floats | None = None
+    streams: list[str] | None = None
+
+
+def is_table(data: Any) -> bool:
+    """Whether `data` is one run, and not a list of them."""
+    return not (isinstance(data, list | tuple) and data and np.ndim(data[0]) == 2)
+
+
+def _labels(labels: Any) -> list[str]:
+    """pandas numbers the columns of a file without a header from 0, and Foreshock from 1."""
+    numbered = all(isinstance(label, int | np.integer) for label in labels)
+    return [str(label + 1 if numbered else label) for label in labels]
+
+
+def _is_positional(labels: Any, widths: tuple[int, int]) -> bool:
+    return len(labels) in widths and list(labels) == list(range(len(labels)))
+
+
+def _numbers(column: Any) -> Floats:
+    """Text in a sensor's column is a missing value."""
+    import pandas as pd
+
+    return np.asarray(pd.to_numeric(column, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan))
+
+
+def _seconds(frame: Any) -> Floats | None:
+    """The times of a frame's index or first column of dates, which show where rows are lacking."""
+    dated = [frame.iloc[:, index] for index, dtype in enumerate(frame.dtypes) if dtype.kind == "M"]
+    times = frame.index if frame.index.dtype.kind == "M" else next(iter(dated), None)
+    return None if times is None else np.asarray((times.values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+
+
+def _array(data: Any) -> Floats:
+    if hasattr(data, "columns"):
+        return np.column_stack([_numbers(data.iloc[:, index]) for index in range(data.shape[1])])
+    if np.iscomplexobj(data):
+        raise ValueError("readings must be real numbers")
+    floats = data.astype(np.float64).filled(np.nan) if np.ma.isMaskedArray(data) else data
+    return np.ascontiguousarray(floats, dtype=np.float64)
+
+
+def _matrix(data: Any) -> Floats:
+    values = _array(data)
+    if values.ndim != 2:
+        raise ValueError(f"expected rows x sensors, and got the shape {values.shape}")
+    return values
+
+
+def sensors_of(data: Any) -> tuple[list[str], list[str]]:
+    """The columns to learn from, and those that are left out as times, row numbers, labels or text."""
+    if not hasattr(data, "columns"):
+        return [str(number + 1) for number in range(_matrix(data).shape[1])], []
+    split: tuple[list[str], list[str]] = [], []
+    for index, name in enumerate(_labels(data.columns)):
+        column = data.iloc[:, index]
+        numbers = np.empty(0) if column.dtype.kind in "Mm" else _numbers(column)
+        split[not _native.is_sensor(name, numbers[np.isfinite(numbers)], index == 0)].append(name)
+    return split
+
+
+def frame_of(data: Any, names: list[str], given: list[str]) -> Frame:
+    """The columns `names` of a frame. An array has the columns `given`, or just these, by position."""
+    seconds = _seconds(data) if hasattr(data, "columns") else None
+    if hasattr(data, "columns") and not _is_positional(data.columns, (len(names), len(given))):
+        return Frame(names, _matrix(data.iloc[:, _native.find_columns(_labels(data.columns), names)]), seconds)
+    values = _matrix(data)
+    if values.shape[1] not in (len(names), len(given)):
+        raise ValueError(f"the model has {len(given)} sensors, and the data have {values.shape[1]} columns")
+    return Frame(names if values.shape[1] == len(names) else given, values, seconds)
+
+
+def row_of(row: Any, names: list[str], given: list[str]) -> Floats:
+    """One row's readings in the order of `names`, from a mapping, a pandas series or a sequence."""
+    if hasattr(row, "keys") and not _is_positional(row.keys(), (len(names), len(given))):
+        keys, values = zip(*row.items(), strict=True) if len(row) else ((), ())
+        return np.array([_number(values[index]) for index in _native.find_columns(_labels(keys), names)])
+    readings = _array(row)
+    return readings[_native.find_columns(given, names)] if len(names) != len(given) == readings.size else readings.ravel()
+
+
+def _number(cell: Any) -> float:
+    try:
+        return float(cell)
+    except (TypeError, ValueError):
+        return np.nan
+
+
+def with_streams(frame: Frame, streams: Sequence[Any] | None) -> Frame:
+    frame.streams = None if streams is None else list(map(str, streams))
+    return frame

@@ -1,0 +1,216 @@
+//! The native module behind the Python package. Every call that works on the device releases the GIL.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use foreshock::{Config, Error, Fit, Gpu, Table, Verdict};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+pyo3::create_exception!(foreshock, GpuError, PyRuntimeError, "The device failed, or there is none.");
+
+/// The open devices by the words that chose them. They share their compiled kernels among all models.
+static DEVICES: LazyLock<Mutex<HashMap<Option<String>, Gpu>>> = LazyLock::new(Mutex::default);
+
+fn device(adapter: Option<String>) -> Result<Gpu, Error> {
+    let mut devices = DEVICES.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(gpu) = devices.get(&adapter) {
+        return Ok(gpu.clone());
+    }
+    let gpu = adapter.as_deref().map_or_else(Gpu::new, Gpu::with_adapter)?;
+    foreshock::kernels::use_measured_tiles(&gpu)?;
+    Ok(devices.entry(adapter).or_insert(gpu).clone())
+}
+
+fn raised(error: impl Into<Error>) -> PyErr {
+    match error.into() {
+        Error::Gpu(error) => {
+            // The next model or monitor gets a new device.
+            DEVICES.lock().unwrap_or_else(PoisonError::into_inner).clear();
+            GpuError::new_err(error.to_string())
+        }
+        Error::File { path, cause } => match cause.downcast::<std::io::Error>() {
+            Ok(cause) => std::io::Error::new(cause.kind(), Error::in_file(path, cause).to_string()).into(),
+            Err(cause) => PyValueError::new_err(Error::in_file(path, cause).to_string()),
+        },
+        error => PyValueError::new_err(error.to_string()),
+    }
+}
+
+/// `_tables.Frame`
+#[derive(FromPyObject)]
+struct Frame<'py> {
+    names: Vec<String>,
+    values: PyReadonlyArray2<'py, f64>,
+    seconds: Option<PyReadonlyArray1<'py, f64>>,
+    streams: Option<Vec<String>>,
+}
+
+impl Frame<'_> {
+    /// A copy, which other Python threads cannot change while the GIL is released.
+    fn table(self) -> PyResult<Table> {
+        let mut table = Table::new(self.names, self.values.as_slice()?.to_vec()).map_err(raised)?;
+        if let Some(seconds) = self.seconds {
+            table = table.with_times(seconds.as_slice()?.iter().map(f64::to_string).collect()).map_err(raised)?;
+        }
+        match self.streams {
+            Some(streams) => table.with_streams(streams).map_err(raised),
+            None => Ok(table),
+        }
+    }
+}
+
+fn tables(frames: Vec<Frame>) -> PyResult<Vec<Table>> {
+    frames.into_iter().map(Frame::table).collect()
+}
+
+#[pyclass(frozen, module = "foreshock._native")]
+struct Model(foreshock::Model);
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(bytes: &[u8]) -> PyResult<Self> {
+        foreshock::Model::from_bytes(bytes).map(Self).map_err(raised)
+    }
+
+    #[staticmethod]
+    fn fit(
+        py: Python,
+        runs: Vec<Frame>,
+        validation: Vec<Frame>,
+        settings: &str,
+        adapter: Option<String>,
+    ) -> PyResult<Self> {
+        let config: Config =
+            serde_json::from_str(settings).map_err(|cause| PyValueError::new_err(cause.to_string()))?;
+        let (runs, validation) = (tables(runs)?, tables(validation)?);
+        py.detach(|| Fit::new(&device(adapter)?, &config).validation(&validation).run(&runs)).map(Self).map_err(raised)
+    }
+
+    #[staticmethod]
+    fn load(path: PathBuf) -> PyResult<Self> {
+        foreshock::Model::load(path).map(Self).map_err(raised)
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.0.save(path)).map_err(raised)
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        Ok((self.0.to_bytes().map_err(raised)?,))
+    }
+
+    fn with_false_alarms(&self, rate: f64) -> PyResult<Self> {
+        self.0.clone().with_false_alarms(rate).map(Self).map_err(raised)
+    }
+
+    fn describe(&self) -> String {
+        self.0.to_json().to_string()
+    }
+}
+
+/// One verdict as plain values: score, alarm, status, event, and the suspects with their shares.
+type Plain = (f64, bool, &'static str, u64, Vec<(usize, f32)>);
+
+#[pyclass(frozen, module = "foreshock._native")]
+struct Monitor(Mutex<foreshock::Monitor>);
+
+impl Monitor {
+    fn with<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut foreshock::Monitor) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        py.detach(|| work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))).map_err(raised)
+    }
+}
+
+#[pymethods]
+impl Monitor {
+    #[new]
+    fn new(
+        py: Python,
+        model: &Model,
+        streams: usize,
+        checkpoint: Option<&[u8]>,
+        adapter: Option<String>,
+    ) -> PyResult<Self> {
+        let open = || match checkpoint {
+            Some(checkpoint) => foreshock::Monitor::resume(&device(adapter)?, &model.0, checkpoint),
+            None => foreshock::Monitor::fleet(&device(adapter)?, &model.0, streams),
+        };
+        Ok(Self(Mutex::new(py.detach(open).map_err(raised)?)))
+    }
+
+    fn push(&self, py: Python, readings: PyReadonlyArray1<f64>, stream: &str) -> PyResult<Plain> {
+        let readings = readings.as_slice()?.to_vec();
+        let verdict =
+            &self.with(py, |monitor| monitor.stream(stream).and_then(|stream| monitor.tick(&[stream], &readings)))?[0];
+        let suspects = verdict.suspects().iter().map(|suspect| (suspect.sensor, suspect.share)).collect();
+        Ok((verdict.score, verdict.alarm, verdict.status.name(), verdict.event.unwrap_or(0), suspects))
+    }
+
+    /// Gives flat arrays of scores, alarms, statuses, events, suspects and shares. `anew` starts the streams afresh.
+    fn score<'py>(
+        &self,
+        py: Python<'py>,
+        frame: Frame,
+        anew: bool,
+        shares: bool,
+    ) -> PyResult<Bound<'py, pyo3::types::PyTuple>> {
+        let table = frame.table()?;
+        let verdicts = self.with(py, |monitor| {
+            (0..if anew { monitor.stream_names().count() } else { 0 })
+                .try_for_each(|stream| monitor.restart(stream))?;
+            monitor.keep_shares(shares);
+            monitor.score_table(&table)
+        })?;
+        fn column<T>(verdicts: &[Verdict], of: impl Fn(&Verdict) -> T) -> Vec<T> {
+            verdicts.iter().map(of).collect()
+        }
+        let suspects = |v: &Verdict| [0, 1, 2].map(|rank| v.suspects().get(rank).map_or(-1, |s| s.sensor as i32));
+        let columns = (
+            column(&verdicts, |verdict| verdict.score).into_pyarray(py),
+            column(&verdicts, |verdict| verdict.alarm).into_pyarray(py),
+            column(&verdicts, |verdict| verdict.status as u8).into_pyarray(py),
+            column(&verdicts, |verdict| verdict.event.unwrap_or(0)).into_pyarray(py),
+            column(&verdicts, suspects).into_flattened().into_pyarray(py),
+            verdicts.iter().flat_map(|verdict| &verdict.shares).copied().collect::<Vec<_>>().into_pyarray(py),
+        );
+        columns.into_pyobject(py)
+    }
+
+    fn checkpoint(&self, py: Python) -> PyResult<Vec<u8>> {
+        self.with(py, |monitor| monitor.checkpoint())
+    }
+}
+
+#[pyfunction]
+fn is_sensor(name: &str, numbers: PyReadonlyArray1<f64>, first: bool) -> PyResult<bool> {
+    Ok(foreshock::table::is_sensor(name, numbers.as_slice()?, first))
+}
+
+#[pyfunction]
+fn find_columns(names: Vec<String>, wanted: Vec<String>) -> PyResult<Vec<usize>> {
+    foreshock::table::find_columns(&names, &wanted).map_err(raised)
+}
+
+#[pyfunction]
+fn adapters() -> PyResult<Vec<String>> {
+    Ok(foreshock::gpu::adapters().map_err(raised)?.iter().map(ToString::to_string).collect())
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Model>()?;
+    module.add_class::<Monitor>()?;
+    module.add_function(wrap_pyfunction!(is_sensor, module)?)?;
+    module.add_function(wrap_pyfunction!(find_columns, module)?)?;
+    module.add_function(wrap_pyfunction!(adapters, module)?)?;
+    module.add("GpuError", module.py().get_type::<GpuError>())?;
+    module.add("STATUSES", foreshock::Status::ALL.iter().map(|status| status.name()).collect::<Vec<_>>())?;
+    module.add("__version__", env!("CARGO_PKG_VERSION"))
+}

@@ -1,0 +1,119 @@
+import pickle
+import sys
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import foreshock
+
+
+def plant(seed, fault=0.0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(400, 1)) + rng.normal(size=(400, 3)), columns=["Feed", "Level", "Outlet"])
+    frame.loc[300:, "Outlet"] += fault
+    return frame
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return foreshock.Detector(epochs=2, settings={"smk-dca": {"width": 8}}).fit(plant(1))
+
+
+def test_it_follows_the_signs_of_scikit_learn(detector):
+    faulty = plant(2, fault=12)
+    labels = detector.predict(faulty)
+    assert (labels[300:] == -1).all() and (labels[:300] == 1).mean() > 0.97
+    assert np.array_equal(detector.decision_function(faulty) < 0, labels == -1)
+    verdicts = detector.detect(faulty, shares=True)
+    assert (verdicts.to_frame().sensor_1[300:] == "Outlet").all()
+    assert np.allclose(verdicts.shares[10:].sum(axis=1), 1)
+
+
+def test_it_clones_and_serves_in_a_pipeline():
+    pipeline = clone(make_pipeline(StandardScaler(), foreshock.Detector("pca"))).set_params(detector__false_alarms=0.3)
+    assert 0.15 < (pipeline.fit(plant(1)).predict(plant(2)) == -1).mean() < 0.4
+
+
+def test_any_form_of_the_same_rows_gives_the_same_scores(detector):
+    frame = plant(2, fault=5)
+    expected = detector.score_samples(frame)
+    reordered = frame[["Outlet", "Feed", "Level"]].rename(columns=str.upper).assign(note="shift B")
+    for rows in [reordered, np.asfortranarray(frame), frame.to_numpy().tolist(), pd.DataFrame(frame.to_numpy())]:
+        assert np.array_equal(detector.score_samples(rows), expected)
+    for stream, form in enumerate([np.asarray, dict, lambda row: row[::-1]]):
+        pushed = [detector.push(form(row), stream).score for _, row in frame[:30].iterrows()]
+        assert np.allclose(pushed, -expected[:30], rtol=1e-4)
+
+
+def test_labels_times_and_text_are_not_sensors():
+    frame = plant(1).astype({"Level": object})
+    frame = frame.assign(anomaly=0, shift="B", when=pd.date_range("2026-01-01", periods=400, freq="min"))
+    frame.loc[50, "Level"] = "Bad Input"
+    detector = foreshock.Detector("scan").fit([frame[:200], frame[200:]])
+    assert detector.sensors_ == ["Feed", "Level", "Outlet"] and "anomaly, shift, when" in detector.notes_[0]
+    assert detector.summary_["summary"]["runs"] == 2
+    assert list(detector.detect(frame.drop(range(100, 150))).status[[50, 99, 100]]) == ["missing", "ok", "gap"]
+
+
+def test_a_column_without_numbers_is_left_out_of_an_array_too():
+    rows = plant(1).assign(Feed=np.nan).to_numpy()
+    detector = foreshock.Detector("pca").fit(rows)
+    assert detector.sensors_ == ["2", "3"]
+    assert detector.push(rows[0]).score == pytest.approx(detector.detect(rows).score[0])
+
+
+def test_models_and_streams_pickle(detector, tmp_path):
+    frame = plant(2, fault=5)
+    expected = detector.detect(frame).score
+    detector.save(tmp_path / "model")
+    for copy in [pickle.loads(pickle.dumps(detector)), foreshock.Detector.load(tmp_path / "model")]:
+        assert np.array_equal(copy.detect(frame).score, expected)
+    monitor = detector.monitor(streams=2)
+    monitor.score(frame[:100].loc[np.repeat(range(100), 2)], streams=["a", "b"] * 100)
+    later = pickle.loads(pickle.dumps(monitor)).score(frame[100:], streams=["b"] * 300)
+    assert np.allclose(later.score, expected[100:], rtol=1e-4)
+    assert (detector.with_false_alarms(0.2).detect(frame).score[10:] > expected[10:]).all()
+
+
+def test_other_threads_run_during_a_fit():
+    rows, seen, fitting = plant(1).to_numpy(), set(), threading.Event()
+    native = foreshock._native.Model.fit
+    frames = [foreshock._tables.frame_of(rows, ["1", "2", "3"], [])]
+
+    def fit():
+        fitting.set()
+        seen.add(type(native(frames, [], '{"epochs": 5}', None)))
+
+    # No switch is forced, so this thread can only run again if the fit lets go of the GIL or ends.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    thread = threading.Thread(target=fit)
+    thread.start()
+    during = fitting.is_set() and not seen
+    thread.join()
+    sys.setswitchinterval(interval)
+    assert during and seen
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "words"),
+    [
+        (lambda fitted: foreshock.Detector().predict(plant(1)), foreshock.NotFittedError, "fit"),
+        (lambda fitted: foreshock.Detector("magic").fit(plant(1)), ValueError, "smk-dca"),
+        (lambda fitted: foreshock.Detector().fit(plant(1)[:5]), ValueError, "too few rows"),
+        (lambda fitted: foreshock.Detector(adapter="no such card").fit(plant(1)), foreshock.GpuError, "no adapter"),
+        (lambda fitted: foreshock.Detector.load("nowhere"), FileNotFoundError, "nowhere"),
+        (lambda fitted: fitted.predict(plant(1).drop(columns="Level")), ValueError, "Level"),
+        (lambda fitted: fitted.predict(np.zeros((5, 2))), ValueError, "3 sensors"),
+        (lambda fitted: fitted.predict(np.zeros(3)), ValueError, "rows x sensors"),
+        (lambda fitted: fitted.push([1.0]), ValueError, "3 sensors"),
+    ],
+)
+def test_errors_name_their_cause(detector, call, kind, words):
+    with pytest.raises(kind, match=words):
+        call(detector)

@@ -1,0 +1,38 @@
+"""One model gives the same scores through every interface. `.ci/run` names the built programs."""
+
+import io
+import os
+import re
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import foreshock
+
+PROGRAM, C_EXAMPLE = os.environ["FORESHOCK_PROGRAM"], os.environ["FORESHOCK_C_EXAMPLE"]
+
+
+def output(*command, text=None):
+    return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+METHODS = re.search(r"The methods: (.*) \[", output(PROGRAM, "fit", "--help"))[1].split(", ")
+
+
+@pytest.mark.parametrize("method", [*METHODS, "smk-dca,scan"])
+def test_scores_agree(method, tmp_path):
+    rng = np.random.default_rng(1)
+    rows = np.round(rng.normal(size=(1100, 1)) + rng.normal(size=(1100, 6)), 4)
+    rows[1050:, 2] += 8
+    frame, model, data = pd.DataFrame(rows, columns=list("abcdef")), tmp_path / "model", tmp_path / "test.csv"
+    foreshock.Detector(method, epochs=1).fit(frame[:1000]).save(model)
+    frame[1000:].to_csv(data, index=False)
+
+    expected = foreshock.Detector.load(model).detect(frame[1000:]).score
+    assert expected[-10:].mean() > 1 > np.median(expected[:50])
+    for text in [output(PROGRAM, "detect", model, data), output(PROGRAM, "watch", model, text=data.read_text())]:
+        assert np.allclose(pd.read_csv(io.StringIO(text)).score, expected, rtol=1e-4, atol=1e-6)
+    text = output(C_EXAMPLE, model, text=frame[1000:].to_csv(index=False, header=False))
+    assert np.allclose(pd.read_csv(io.StringIO(text), header=None)[0], expected, rtol=1e-4, atol=1e-6)

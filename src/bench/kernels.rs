@@ -1,0 +1,215 @@
+//! Each kernel at a size at which the methods use it, and the device's ceilings.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{median, timings};
+use crate::gpu::{Gpu, GpuResult, Program, Recording, Tuning};
+use crate::kernels::*;
+use crate::{Error, Result};
+
+/// The rows of most workloads.
+const ROWS: usize = 4096;
+
+/// A kernel at one size.
+#[derive(Clone, Copy)]
+pub struct Workload {
+    /// The kernel and its sizes.
+    pub name: &'static str,
+    /// Records it, and gives its output and the floating-point operations that its formula needs.
+    record: fn(&mut Bench) -> GpuResult<(Matrix, usize)>,
+}
+
+/// A recording, with a count of the bytes of its inputs and outputs.
+struct Bench {
+    recording: Recording,
+    bytes: usize,
+}
+
+impl Bench {
+    fn random(&mut self, [parts, rows, columns]: [usize; 3]) -> GpuResult<Matrix> {
+        let (matrix, mut rng) = (self.zeros([parts, rows, columns])?, fastrand::Rng::with_seed(self.bytes as u64));
+        matrix.write(&(0..parts * rows * columns).map(|_| 2.0 * rng.f32() - 1.0).collect::<Vec<_>>()).map(|()| matrix)
+    }
+
+    fn zeros(&mut self, [parts, rows, columns]: [usize; 3]) -> GpuResult<Matrix> {
+        self.bytes += 4 * parts * rows * columns;
+        Matrix::in_parts(self.recording.gpu(), parts, rows, columns)
+    }
+
+    fn places(&self) -> GpuResult<Places> {
+        let places = Places::new(self.recording.gpu(), ROWS, 1)?;
+        places.follow(ROWS as u64).map(|()| places)
+    }
+
+    /// A ring that is full of random rows.
+    fn ring(&mut self, parts: usize, columns: usize, window: usize) -> GpuResult<Ring> {
+        let ring = Ring::new(self.recording.gpu(), Room { streams: 1, chunk: ROWS }, parts, columns, window)?;
+        ring.slots().write(&self.random([parts, ring.slots().rows(), columns])?.read()?)?;
+        self.bytes -= 4 * parts * columns * (ring.slots().rows() - ROWS - window);
+        Ok(ring)
+    }
+
+    fn product(&mut self, [parts, rows, depth, columns]: [usize; 4]) -> GpuResult<(Matrix, usize)> {
+        let (a, b) = (self.random([parts, rows, depth])?, self.random([parts, depth, columns])?);
+        let c = self.zeros([parts, rows, columns])?;
+        Matmul::new(&a, &b).record(&mut self.recording, &c).map(|()| (c, 2 * parts * rows * depth * columns))
+    }
+
+    fn singular_values(&mut self, window: usize, columns: usize) -> GpuResult<(Matrix, usize)> {
+        let (ring, affine, values) =
+            (&self.ring(1, columns, window)?, &self.random([1, 2, columns])?, self.zeros([1, ROWS, columns])?);
+        SingularValues { places: &self.places()?, ring, affine }.record(&mut self.recording, &values)?;
+        Ok((values, ROWS * 2 * window * columns * columns))
+    }
+
+    fn attention(&mut self, backward: bool) -> GpuResult<(Matrix, usize)> {
+        let (shape, places) = ([3, ROWS, 64], &self.places()?);
+        places.follow(0)?;
+        let [queries, keys, values, output] =
+            [&self.random(shape)?, &self.random(shape)?, &self.random(shape)?, &self.zeros(shape)?];
+        let (attention, product) = (Attention { places, queries, keys, values, context: 200 }, 2 * 3 * ROWS * 200 * 64);
+        let summary = attention.forward(&mut self.recording, output, None)?;
+        if !backward {
+            return Ok((output.clone(), 2 * product));
+        }
+        let (incoming, gradients) =
+            (&self.random(shape)?, [&self.zeros(shape)?, &self.zeros(shape)?, &self.zeros(shape)?]);
+        attention.backward(&mut self.recording, [output, &summary, incoming], gradients, None)?;
+        Ok((gradients[1].clone(), 7 * product))
+    }
+}
+
+macro_rules! workloads {
+    ($($name:literal => $record:expr,)*) => { &[$(Workload { name: $name, record: $record }),*] };
+}
+
+/// Every workload.
+pub const KERNELS: &[Workload] = workloads! {
+    "product 16384 x 64 x 64" => |bench| bench.product([1, 16384, 64, 64]),
+    "KAN product 3 x 4096 x 576 x 64" => |bench| bench.product([3, ROWS, 576, 64]),
+    "KAN basis 3 x 4096 x 64" => |bench| {
+        let x = bench.random([3, ROWS, 64])?;
+        bench.bytes *= 10;
+        Ok((Spline { grid: 5, order: 3 }.expand(&mut bench.recording, &x)?, 3 * ROWS * 64 * 40))
+    },
+    "attention 3 x 4096 x 200 x 64" => |bench| bench.attention(false),
+    "attention with its gradient" => |bench| bench.attention(true),
+    "FiLM and layer norm 3 x 4096 x 64" => |bench| {
+        let (features, attended, film) = (&bench.random([3, ROWS, 64])?, &bench.random([3, ROWS, 64])?, bench.random([3, ROWS, 128])?);
+        let (affine, output) = (&bench.random([3, 2, 64])?, bench.zeros([3, ROWS, 64])?);
+        FilmNorm { features, attended, film: Some(&film), affine, output: &output }.forward(&mut bench.recording, false)?;
+        Ok((output, 3 * ROWS * 64 * 11))
+    },
+    "sparse loss 4096 x 41" => |bench| {
+        let (estimate, truth, weights) = (&bench.random([1, ROWS, 41])?, &bench.random([1, ROWS, 41])?, &bench.random([1, 1, 41])?);
+        let (gradient, latent, pushed) = (bench.zeros([1, ROWS, 41])?, bench.random([1, ROWS, 32])?, bench.zeros([1, ROWS, 32])?);
+        SquaredError { estimate, truth, weights }.with_gradient(&mut bench.recording, &gradient)?;
+        sparsity_penalty(&mut bench.recording, &latent, &pushed, 0.15, 0.3).map(|_| (gradient, ROWS * (41 * 5 + 32 * 2)))
+    },
+    "Adam 262144" => |bench| {
+        let (weights, gradients) = (bench.random([1, 1, 1 << 18])?, bench.random([1, 1, 1 << 18])?);
+        bench.bytes = 7 << 20;
+        Adam::record(&mut bench.recording, &weights, &gradients)?.advance(1e-3).map(|()| (weights, 12 << 18))
+    },
+    "singular values 4096 x 200 x 4" => |bench| bench.singular_values(200, 4),
+    "singular values 4096 x 150 x 14" => |bench| bench.singular_values(150, 14),
+    "scan tests 4096 x 33" => |bench| {
+        let (residuals, blocks, scales) = (bench.ring(1, 72, ScanTests::RESIDUALS)?, bench.ring(3, 72, 241)?, bench.zeros([1, 5, 72])?);
+        scales.write(&[1.0; 5 * 72])?;
+        let places = bench.places()?;
+        let [statistics, _] = ScanTests { residuals, blocks, scales, uncertainty: 0.002 }.record(&mut bench.recording, &places, 33)?;
+        Ok((statistics, ROWS * 72 * 16 * 50))
+    },
+    "Gaussian Gram matrix 4000 x 4000 x 33" => |bench| {
+        let (x, gram) = (bench.random([1, 4000, 33])?, bench.zeros([1, 4000, 4000])?);
+        Gram::new(Kernel::new(Function::Gaussian, 4.0), &x, &x).record(&mut bench.recording, &gram)?;
+        Ok((gram, 4000 * 4000 * (2 * 33 + 4)))
+    },
+    "its product with 4000 x 16" => |bench| {
+        let (x, weights) = (bench.random([1, 4000, 33])?, bench.random([1, 4000, 16])?);
+        let product = Gram::new(Kernel::new(Function::Gaussian, 4.0), &x, &x).product(&mut bench.recording, 0.0, &weights)?;
+        Ok((product, 4000 * 4000 * (2 * 33 + 4 + 2 * 16)))
+    },
+};
+
+/// A workload's time, and how near that is to the device's ceilings.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct KernelTiming {
+    /// The workload.
+    pub name: &'static str,
+    /// Its dispatches.
+    pub dispatches: u64,
+    /// The floating-point operations that its formula needs.
+    pub operations: f64,
+    /// The bytes of its inputs and outputs.
+    pub bytes: f64,
+    /// The median time on the device by its timestamps, or from the host if it has none.
+    pub seconds: f64,
+    /// The median time from submission until the host knows that it is done.
+    pub round_trip_seconds: f64,
+}
+
+impl Workload {
+    /// The workload, ready to run, once the kernel shapes for both kinds of adapter are seen to agree on its result.
+    pub fn checked(&self, gpu: &Gpu) -> Result<Program> {
+        let other = gpu.tuned_for(if gpu.tuning() == Tuning::Hardware { Tuning::Software } else { Tuning::Hardware });
+        let ((program, found, _), (_, expected, _)) = (self.run(gpu)?, self.run(&other)?);
+        let (found, expected) = (found.read()?, expected.read()?);
+        let largest = expected.iter().fold(0.0f32, |largest, value| largest.max(value.abs()));
+        let agrees = largest > 0.0 && found.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= 1e-4 * largest);
+        agrees.then_some(program).ok_or_else(|| Error::Numerical(format!("{} is wrong on this adapter", self.name)))
+    }
+
+    fn run(&self, gpu: &Gpu) -> GpuResult<(Program, Matrix, [usize; 2])> {
+        let mut bench = Bench { recording: Recording::new(gpu), bytes: 0 };
+        let (output, operations) = (self.record)(&mut bench)?;
+        let mut program = bench.recording.finish(&[])?;
+        program.run().map(|()| (program, output, [operations, bench.bytes]))
+    }
+
+    /// Checks it, and times it for about `budget`.
+    pub fn time(&self, gpu: &Gpu, budget: Duration) -> Result<KernelTiming> {
+        let (mut program, before) = (self.checked(gpu)?, gpu.dispatches());
+        let [operations, bytes] = self.run(gpu)?.2.map(|count| count as f64);
+        let dispatches = gpu.dispatches() - before;
+        let [seconds, round_trip_seconds] = times(&mut program, budget)?;
+        Ok(KernelTiming { name: self.name, dispatches, operations, bytes, seconds, round_trip_seconds })
+    }
+}
+
+/// The median times on the device and from the host.
+fn times(program: &mut Program, budget: Duration) -> Result<[f64; 2]> {
+    let (round_trip, mut on_device) = (median(timings(3, budget / 2, || Ok(program.run()?))?), Vec::new());
+    timings(3, budget / 2, || {
+        on_device.extend(program.profile()?.map(|times| times.iter().map(|time| time.1.as_secs_f64()).sum::<f64>()));
+        Ok(())
+    })?;
+    Ok([Some(median(on_device)).filter(|&seconds| seconds > 0.0).unwrap_or(round_trip), round_trip])
+}
+
+/// The most that a device was seen to do in a second.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Ceilings {
+    /// Floating-point operations, in a kernel of nothing but fused multiply-adds.
+    pub operations: f64,
+    /// Bytes read and written, in a kernel that copies 128 MiB.
+    pub bytes: f64,
+}
+
+impl Ceilings {
+    /// Measures both, each for about `budget`.
+    pub fn measure(gpu: &Gpu, budget: Duration) -> Result<Self> {
+        let values = Matrix::zeros(gpu, if gpu.tuning() == Tuning::Hardware { 1 << 20 } else { 1 << 14 }, 4)?;
+        let (mut adding, mut copying) = (Recording::new(gpu), Recording::new(gpu));
+        let operations = multiply_adds(&mut adding, &values)? / times(&mut adding.finish(&[])?, budget)?[0];
+        if !values.read()?.iter().all(|value| (value - 3.0).abs() < 1e-5) {
+            return Err(Error::Numerical("multiply-adds are wrong on this adapter".to_owned()));
+        }
+        copy(&mut copying, &Matrix::zeros(gpu, 1 << 17, 256)?, &Matrix::zeros(gpu, 1 << 17, 256)?)?;
+        Ok(Self { operations, bytes: f64::from(1 << 28) / times(&mut copying.finish(&[])?, budget)?[0] })
+    }
+}
