@@ -31,6 +31,7 @@
 //! | fit, save and load | [`Model`], [`Fit`] |
 //! | score a file, a live feed or a fleet | [`Monitor`] |
 //! | work on your own wgpu device | [`Gpu::from_device`] |
+//! | choose the kernel of `kpca` | [`tune`] |
 //! | use a kernel alone | [`kernels`] |
 
 #[macro_use]
@@ -54,6 +55,7 @@ mod nn;
 pub mod report;
 pub mod stats;
 pub mod table;
+pub mod tune;
 
 pub use detectors::{Config, Method};
 pub use draft::Draft;

@@ -113,6 +113,10 @@ methods! {
     "mahalanobis" => mahalanobis: Mahalanobis,
     /// The feature ensemble net: singular values of windows of the charts' statistics.
     "fenet" => fenet: Fenet,
+    /// Kernel principal components: T², SPE and their combined index.
+    "kpca" => kpca: Kpca,
+    /// Kernel independent components, with the width from a chaotic particle swarm: I², Q and SVDD's D².
+    "kica" => kica: Kica,
 }
 
 impl Config {

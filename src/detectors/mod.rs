@@ -3,6 +3,8 @@
 mod config;
 mod context;
 mod fenet;
+mod kica;
+mod kpca;
 mod linear;
 mod quadratic;
 mod scan;
@@ -14,6 +16,9 @@ mod stage;
 pub use config::{Config, LimitRule, Method};
 pub(crate) use context::Context;
 pub use fenet::Fenet;
+pub use kica::{Fitness, Kica};
+pub(crate) use kpca::{Centring, evenly};
+pub use kpca::{KernelComponents, Kpca};
 pub use linear::{Dpca, Ica, Mahalanobis, Pca};
 pub use scan::Scan;
 pub(crate) use scorer::{Evidence, Scorer};
@@ -135,6 +140,11 @@ pub(crate) trait Detector {
 
     /// Fits the settings to the size of the data, once for all folds, and says what changed.
     fn adapt(&mut self, _runs: &Runs) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Chooses settings by trying them on the device, once for all folds, and says what it found.
+    fn search(&mut self, _job: &mut Job, _runs: &Runs) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 

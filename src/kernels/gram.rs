@@ -29,6 +29,8 @@ params! { struct DiagonalParams { rows: View, diagonal: View, kernel: KernelPara
 const MAX_COLUMNS: usize = 8192;
 /// The most quads of a row that an invocation keeps in registers.
 const MAX_HELD: usize = 16;
+/// The rows on each side from which a matrix repays a longer compilation.
+const LARGE: usize = 3000;
 
 /// How the pairs of rows are cut up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,14 +43,16 @@ pub struct GramTile {
 }
 
 impl GramTile {
-    /// An invocation keeps four whole rows of up to 64 columns in registers: for a software adapter.
-    pub const HELD: Self = Self { high: 1, batch: 1, group: 8, held: true, staged: false };
+    /// An invocation keeps eight whole rows of up to 64 columns to itself: for a software adapter.
+    pub const HELD: Self = Self { high: 2, batch: 1, group: 8, held: true, staged: false };
+    /// The same with sixteen rows, which is faster but slower to compile: for large matrices there.
+    pub const HELD_LARGE: Self = Self { high: 4, ..Self::HELD };
     /// 4 x 8 pairs an invocation, straight from memory: for wider rows on a software adapter.
     pub const DIRECT: Self = Self { high: 1, batch: 8, group: 8, held: false, staged: false };
     /// 256 x 8 pairs a workgroup through workgroup memory, 4 x 8 an invocation: for a GPU.
     pub const STAGED: Self = Self { high: 1, batch: 8, group: 64, held: false, staged: true };
     /// Every tile.
-    pub const ALL: [Self; 3] = [Self::HELD, Self::DIRECT, Self::STAGED];
+    pub const ALL: [Self; 4] = [Self::HELD, Self::HELD_LARGE, Self::DIRECT, Self::STAGED];
 }
 
 /// One dispatch over the pairs of `own` and `other` rows, as `lib/pairs.wgsl` walks them.
@@ -101,24 +105,25 @@ impl<'a> Gram<'a> {
         require_shapes(GRAM.name, &shapes)?;
         require(GRAM.name, columns <= MAX_COLUMNS, &format!("a row may have at most {MAX_COLUMNS} columns"))?;
         let (tile, busy) = match gpu.tuning() {
-            Tuning::Software if own.quads() <= MAX_HELD => (GramTile::HELD, 16),
-            Tuning::Software => (GramTile::DIRECT, 16),
+            Tuning::Software if own.quads() > MAX_HELD => (GramTile::DIRECT, 16),
+            Tuning::Software if own.rows() >= LARGE && other.rows() >= LARGE => (GramTile::HELD_LARGE, 16),
+            Tuning::Software => (GramTile::HELD, 16),
             Tuning::Hardware => (GramTile::STAGED, 1024usize),
         };
         let tile = self.tile.unwrap_or(tile);
         require(GRAM.name, !tile.held || own.quads() <= MAX_HELD, "the rows are too wide for this tile")?;
         let groups = own.rows().div_ceil((4 * tile.high * tile.group) as usize);
         // Slices short enough to keep `busy` workgroups going, and to stay within the cap on an invocation's loops.
-        let longest = (MAX_ITERATIONS / (own.quads() + 8)).min(1024);
+        let longest = (MAX_ITERATIONS / (own.quads() + 8) / tile.high as usize).min(1024);
         let share = other.rows().div_ceil(busy.div_ceil(groups)).max(32).min(longest).next_multiple_of(8);
-        let constants = vec![
-            self.kernel.constant(),
+        let mut constants = vec![
             ("HIGH", tile.high),
             ("BATCH", tile.batch),
             ("GROUP", tile.group),
             ("HELD", if tile.held { own.quads() as u32 } else { 0 }),
             ("STAGED", tile.staged.into()),
         ];
+        constants.extend(self.kernel.constants());
         let (buffers, slices) = (vec![("own", &own.buffer), ("other", &other.buffer)], other.rows().div_ceil(share));
         Ok(Walk { constants, buffers, kernel: self.kernel.params()?, groups, share: share as u32, slices })
     }
@@ -243,7 +248,7 @@ impl Kernel {
         let diagonal = Matrix::zeros(recording.gpu(), rows.rows(), 1)?;
         let params = DiagonalParams { rows: rows.view, diagonal: diagonal.view, kernel: self.params()? };
         let buffers = [("rows", &rows.buffer), ("diagonal", &diagonal.buffer)];
-        recording.dispatch(&DIAGONAL, &[self.constant()], &params, &buffers, each_quad(&diagonal))?;
+        recording.dispatch(&DIAGONAL, &self.constants(), &params, &buffers, each_quad(&diagonal))?;
         Ok(diagonal)
     }
 }

@@ -57,6 +57,24 @@ impl Function {
     pub fn grows(self) -> bool {
         matches!(self, Self::Multiquadric | Self::Nnk10 | Self::Nnk11)
     }
+
+    /// Whether its θ is an exponent, and not a width.
+    pub fn has_exponent(self) -> bool {
+        matches!(self, Self::TStudent | Self::Polynomial | Self::Power | Self::Log)
+    }
+
+    /// The θ that makes it as wide as exp(-d² / `width`). An exponent is 1, or 2 for a polynomial.
+    pub fn theta_for(self, width: f64) -> f64 {
+        let theta = match self {
+            Self::Polynomial => 2.0,
+            _ if self.has_exponent() => 1.0,
+            Self::Gaussian | Self::RbfPoly => (width / 2.0).sqrt(),
+            Self::Cauchy | Self::RationalQuadratic => width,
+            Self::Exponential => (width.sqrt() / 2.0).sqrt(),
+            _ => width.sqrt(),
+        };
+        theta.clamp(*Kernel::THETA.start(), *Kernel::THETA.end())
+    }
 }
 
 /// A kernel function and its parameters.
@@ -77,6 +95,9 @@ pub struct Kernel {
     pub weight: f64,
     /// Whether the function is negated.
     pub negated: bool,
+    /// Whether the exponentials and the Cauchy kernel come less 1. Centring removes a constant anyway, and without it
+    /// a wide kernel keeps its digits.
+    pub lowered: bool,
 }
 
 impl Kernel {
@@ -85,7 +106,7 @@ impl Kernel {
 
     /// The function with this θ, a weight of a half, and 1 for its other parameters.
     pub fn new(function: Function, theta: f64) -> Self {
-        Self { function, theta, slope: 1.0, offset: 1.0, degree: 1, weight: 0.5, negated: false }
+        Self { function, theta, slope: 1.0, offset: 1.0, degree: 1, weight: 0.5, negated: false, lowered: false }
     }
 
     /// The same kernel, negated if it [grows](Function::grows) with the distance.
@@ -93,8 +114,8 @@ impl Kernel {
         Self { negated: self.function.grows(), ..self }
     }
 
-    pub(super) fn constant(self) -> (&'static str, u32) {
-        ("FUNCTION", self.function as u32 + 1)
+    pub(super) fn constants(self) -> [(&'static str, u32); 2] {
+        [("FUNCTION", self.function as u32 + 1), ("LOWERED", self.lowered.into())]
     }
 
     pub(super) fn params(self) -> GpuResult<KernelParams> {

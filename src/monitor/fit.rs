@@ -11,7 +11,7 @@ use super::sensors::Scaler;
 use super::training::{Rows, Training};
 use super::{Model, Summary, limits};
 use crate::arrays::Arrays;
-use crate::detectors::{Config, Context, Detector, HELD_OUT, Job, LimitRule, Rings, Scorer};
+use crate::detectors::{Config, Context, Detector, HELD_OUT, Job, LimitRule, Rings, Runs, Scorer};
 use crate::gpu::Gpu;
 use crate::table::Table;
 use crate::{Error, Result};
@@ -82,6 +82,10 @@ impl<'a> Fit<'a> {
         for &method in &self.config.methods {
             let all = rows.runs(&(0..0), config.detector(method).closes_gaps());
             summary.notes.append(&mut config.detector_mut(method).adapt(&all)?);
+            let mut progress = |share| (self.progress)("searching", share);
+            let Config { seed, epochs, .. } = config;
+            let mut job = Job { gpu: self.gpu, seed, epochs, context: &self.context, progress: &mut progress };
+            summary.notes.append(&mut config.detector_mut(method).search(&mut job, &all)?);
             drop(all);
             let (learnt, mut null) = self.method(method.name(), config.detector(method), &rows, validation.as_ref())?;
             summary.notes.extend(config.detector(method).screen(&mut null));
@@ -123,6 +127,20 @@ impl<'a> Fit<'a> {
         }
         Ok((learnt, null))
     }
+}
+
+/// Normal `runs` as a detector gets them, and all rows of each of the `others` on the same scale.
+pub(crate) fn standardised(runs: &[Table], others: &[Table], most: usize) -> Result<(Runs, Vec<Vec<f32>>)> {
+    let names = measured_sensors(runs, &mut Vec::new())?;
+    let (runs, others) = (with_columns(runs, &names)?, with_columns(others, &names)?);
+    let history = rows_of(runs.iter().map(AsRef::as_ref));
+    let Training { sensors, mut imputer, rows } = Training::learn(history, &names, most, &mut Vec::new())?;
+    let others = others.iter().map(|table| {
+        let mut rows = Rows::new(&rows_of(std::iter::once(table.as_ref())), &sensors);
+        rows.fill(&mut imputer);
+        rows.runs(&(0..0), true).runs.concat()
+    });
+    Ok((rows.runs(&(0..0), true), others.collect()))
 }
 
 /// The detector's statistics on the rows `within` a range. Each run's part of it starts anew.

@@ -19,6 +19,7 @@ mod training;
 mod verdict;
 
 pub use events::Event;
+pub(crate) use fit::standardised;
 pub use fit::{Fit, MAX_SENSORS, MIN_ROWS};
 pub use limits::Chart;
 pub use live::{MAX_STREAMS, Monitor};

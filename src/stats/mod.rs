@@ -5,3 +5,5 @@ pub mod kde;
 pub mod moments;
 pub mod pca;
 pub mod random;
+pub mod search;
+pub mod svdd;

@@ -6,3 +6,4 @@ mod report;
 mod reproduce;
 mod scoring;
 pub mod support;
+mod tune;

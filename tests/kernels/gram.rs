@@ -62,7 +62,9 @@ fn sixteen_functions_match_their_formulas_and_stay_finite() {
 fn every_tile_stores_centres_multiplies_and_sums() {
     let mut kernel = Kernel::new(Function::RbfPoly, 1.5);
     kernel.slope = 0.1;
-    for (tile, [m, n, d, p]) in GramTile::ALL.into_iter().zip([[70, 261, 5, 3], [45, 99, 67, 6], [301, 75, 37, 1]]) {
+    for (tile, [m, n, d, p]) in
+        GramTile::ALL.into_iter().zip([[70, 261, 5, 3], [150, 131, 2, 2], [45, 99, 67, 6], [301, 75, 37, 1]])
+    {
         let (x, y, weights) = (random(1, [1, m, d], 0.5), random(2, [1, n, d], 0.5), random(3, [1, n, p], 1.0));
         let (left, right, k) = (upload(&x), upload(&y), reference(kernel, &x[0], &y[0]));
         let (gram, name) = (Gram::new(kernel, &left, &right).tile(tile), format!("{tile:?}"));

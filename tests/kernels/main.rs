@@ -9,4 +9,5 @@ mod loss;
 mod matmul;
 mod scan;
 mod support;
+mod wavelet;
 mod window;

@@ -26,6 +26,7 @@ pub fn quick(methods: &[Method]) -> Config {
     let mut config = Config::with_methods(methods);
     (config.epochs, config.smk_dca.width, config.smk_dca.latent) = (Some(5), 16, 8);
     (config.smk_dca.window, config.smk_dca.context) = (40, 40);
+    config.kica.steps = 3;
     config
 }
 

@@ -13,6 +13,7 @@ mod report;
 mod reproduce;
 mod score;
 mod terminal;
+mod tune;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -49,6 +50,8 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     /// Write an HTML page with the chart, events and blame of a file
     Report(report::Report),
+    /// Choose the kernel of kpca and its parameter
+    Tune(tune::Tune),
     /// Describe a model
     Inspect(inspect::Inspect),
     /// Time the methods and the kernels on this machine
@@ -83,6 +86,7 @@ fn main() -> ExitCode {
         Command::Watch(watch) => watch.run(&device),
         Command::Evaluate(evaluate) => evaluate.run(&device),
         Command::Report(report) => report.run(&device),
+        Command::Tune(tune) => tune.run(&device),
         Command::Inspect(inspect) => inspect.run(),
         Command::Dataset(dataset) => dataset.run(),
         Command::Reproduce(reproduce) => reproduce.run(&device),

@@ -117,11 +117,15 @@ fn rate(text: &str) -> Result<f64> {
     Ok(number.trim().parse::<f64>()? / scale)
 }
 
+/// The settings in a TOML file, or the defaults if there is none.
+pub fn read_config(path: Option<&Path>) -> Result<Config> {
+    let read = |path: &Path| -> Result<Config> { Ok(toml::from_str(&std::fs::read_to_string(path)?)?) };
+    Ok(path.map(|path| read(path).map_err(|cause| Error::in_file(path, cause))).transpose()?.unwrap_or_default())
+}
+
 impl Settings {
     pub fn to_config(&self) -> Result<Config> {
-        let read = |path: &Path| -> Result<Config> { Ok(toml::from_str(&std::fs::read_to_string(path)?)?) };
-        let from_file = self.config.as_deref().map(|path| read(path).map_err(|cause| Error::in_file(path, cause)));
-        let mut config = from_file.transpose()?.unwrap_or_default();
+        let mut config = read_config(self.config.as_deref())?;
         if !self.method.is_empty() {
             config.methods.clone_from(&self.method);
         }

@@ -5,6 +5,8 @@
 
 mod alarms;
 mod comparison;
+mod cpso_kica;
+mod kernel_criteria;
 mod sheet;
 mod smk_dca;
 
@@ -16,7 +18,7 @@ use super::{Lab, Outcome, Trial};
 use crate::{Config, Error, Result};
 
 /// Every paper.
-pub const PAPERS: &[Paper] = &[alarms::PAPER, smk_dca::PAPER];
+pub const PAPERS: &[Paper] = &[alarms::PAPER, smk_dca::PAPER, kernel_criteria::PAPER, cpso_kica::PAPER];
 
 /// A set of tables.
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,42 @@
+//! Rules of thumb for a kernel's width.
+
+use nalgebra::DMatrix;
+
+named! {
+    /// A rule for the width c of exp(-d² / c). Most give a length σ, for c = 2σ².
+    /// [`Function::theta_for`](crate::kernels::Function::theta_for) carries it to the other kernels.
+    "rule" => Rule {
+        /// c is ten times the sum of the sensors' variances.
+        "variance" => Variance,
+        /// σ is the greatest distance of a row from the mean.
+        "farthest" => Farthest,
+        /// σ is the sum of the sensors' ranges.
+        "ranges" => Ranges,
+        /// 1 / σ is the median of the inverse distances from the mean.
+        "median" => Median,
+        /// σ is the mean distance from a row to the nearest different one.
+        "nearest" => Nearest,
+    }
+}
+
+impl Rule {
+    /// The width for some rows.
+    pub(super) fn width(self, sensors: usize, rows: &[f32]) -> f64 {
+        let rows = DMatrix::from_iterator(sensors, rows.len() / sensors, rows.iter().copied().map(f64::from));
+        let (mean, count) = (rows.column_mean(), rows.ncols());
+        let mut distances: Vec<f64> = rows.column_iter().map(|row| row.metric_distance(&mean)).collect();
+        distances.sort_by(f64::total_cmp);
+        let nearest = |row| {
+            let distances = rows.column_iter().map(|other| other.metric_distance(&rows.column(row)));
+            distances.filter(|&distance| distance > 0.0).reduce(f64::min).unwrap_or(0.0)
+        };
+        let length = match self {
+            Self::Variance => return 10.0 * rows.column_variance().sum(),
+            Self::Farthest => distances[count - 1],
+            Self::Ranges => rows.row_iter().map(|sensor| sensor.max() - sensor.min()).sum(),
+            Self::Median => distances[count / 2],
+            Self::Nearest => (0..count).map(nearest).sum::<f64>() / count as f64,
+        };
+        2.0 * length * length
+    }
+}

@@ -1,0 +1,101 @@
+use foreshock::detectors::LimitRule;
+use foreshock::gpu::Tuning;
+use foreshock::kernels::Function;
+use foreshock::{Config, Method, Model, Monitor, Verdict};
+use nalgebra::DMatrix;
+
+use crate::support::*;
+
+fn score(model: &Model, rows: &DMatrix<f64>) -> Vec<Verdict> {
+    Monitor::new(&GPU, model).unwrap().score_table(&table(rows)).unwrap()
+}
+
+fn alarms(model: &Model, rows: &DMatrix<f64>) -> f64 {
+    score(model, rows).iter().filter(|verdict| verdict.alarm).count() as f64 / rows.nrows() as f64
+}
+
+#[test]
+fn kernel_methods_see_rows_inside_a_circle_where_a_linear_chart_cannot() {
+    let (training, normal, inside) = ([table(&circle(1, 500, 1.0))], circle(2, 2000, 1.0), circle(3, 200, 0.5));
+    for method in [Method::Kpca, Method::Kica, Method::Mahalanobis] {
+        let mut config = Config::with_methods(&[method]);
+        (config.kpca.theta, config.kica.widths, config.kica.steps, config.kica.levels) = (Some(3.0), [4.0, 8.0], 2, 0);
+        let model = Model::fit(&GPU, &training, &config).unwrap();
+        let [false_alarms, found] = [&normal, &inside].map(|rows| alarms(&model, rows));
+        assert!(false_alarms <= 0.03, "{method}: {false_alarms}");
+        assert!(if method == Method::Mahalanobis { found < 0.05 } else { found > 0.9 }, "{method}: {found}");
+    }
+}
+
+#[test]
+fn scores_match_an_f64_kpca_in_either_family_of_shapes() {
+    let (rows, new) = (scikit_learn("rows"), scikit_learn("new") * 2.0);
+    let mut config = Config::with_methods(&[Method::Kpca]);
+    (config.limit, config.kpca.theta, config.kpca.components, config.kpca.average) =
+        (LimitRule::Training, Some(3.0), 6, 1);
+    let model = Model::fit(&GPU, &[table(&rows)], &config).unwrap();
+
+    let sensors = model.sensors();
+    let scaled = |rows: &DMatrix<f64>| rows.map_with_location(|_, j, x| (x - sensors[j].mean) / sensors[j].deviation);
+    let (gram, across) =
+        (gaussian(&scaled(&rows), &scaled(&rows), 18.0), gaussian(&scaled(&new), &scaled(&rows), 18.0));
+    let centred =
+        |k: &DMatrix<f64>| k.map_with_location(|i, j, x| x - k.row(i).mean() - gram.row(j).mean() + gram.mean());
+    let pca = foreshock::stats::pca::Pca::of(&centred(&gram));
+    let statistics = |k: &DMatrix<f64>| {
+        let scores = centred(k) * pca.whitening().columns(0, 6);
+        DMatrix::from_fn(k.nrows(), 2, |row, statistic| match statistic {
+            0 => (0..6).map(|j| 160.0 * scores[(row, j)].powi(2) / pca.variances[j]).sum::<f64>(),
+            _ => (1.0 - 2.0 * k.row(row).mean() + gram.mean() - scores.row(row).norm_squared()) / (1.0 - gram.mean()),
+        })
+    };
+    // The 99% point of g χ²(h), by Wilson and Hilferty.
+    let nominal = |g: f64, h: f64| g * h * (1.0 - 2.0 / (9.0 * h) + 2.326 * (2.0 / (9.0 * h)).sqrt()).powi(3);
+    let (trained, found) = (statistics(&gram), statistics(&across));
+    let (mean, variance) = (trained.column(1).mean(), trained.column(1).variance() * 160.0 / 159.0);
+    let expected = DMatrix::from_fn(12, 1, |row, _| {
+        let (t2, spe) = (found[(row, 0)], found[(row, 1)]);
+        let combined = t2 / nominal(1.0, 6.0) + spe / nominal(variance / (2.0 * mean), 2.0 * mean * mean / variance);
+        [t2, spe, combined].iter().zip(model.charts()).map(|(value, chart)| value / chart.limit).fold(0.0, f64::max)
+    });
+    let verdicts = [Tuning::Software, Tuning::Hardware]
+        .map(|tuning| Monitor::new(&GPU.tuned_for(tuning), &model).unwrap().score_table(&table(&new)).unwrap());
+    for verdicts in &verdicts {
+        assert_near("the monitor's scores", &DMatrix::from_fn(12, 1, |row, _| verdicts[row].score), &expected, 1e-3);
+    }
+    let blamed = verdicts.map(|all| all.iter().map(|verdict| verdict.suspects()[0].sensor).collect::<Vec<_>>());
+    assert_eq!(blamed[0], blamed[1]);
+}
+
+#[test]
+fn a_kernel_that_grows_is_negated_and_still_blames_a_wild_sensor() {
+    let mut config = Config::with_methods(&[Method::Kpca]);
+    (config.kpca.kernel, config.kpca.theta, config.kpca.components) = (Function::Nnk11, Some(2.0), 8);
+    let model = Model::fit(&GPU, &[table(&circle(1, 200, 1.0))], &config).unwrap();
+    let notes = model.summary().notes.join("\n");
+    assert!(notes.contains("so it is negated") && notes.contains("not positive definite"), "{notes}");
+    let mut rows = circle(2, 20, 1.0);
+    rows[(19, 1)] = 6.4e29;
+    let last = score(&model, &rows).remove(19);
+    assert!(last.alarm && last.suspects()[0].sensor == 1, "{last:?}");
+}
+
+#[test]
+fn the_two_fitnesses_choose_different_widths_and_the_model_keeps_its_own() {
+    let widths = ["least-negentropy", "most-negentropy"].map(|fitness| {
+        let mut config = Config::with_methods(&[Method::Kica]);
+        (config.limit, config.kica.fitness) = (LimitRule::Training, fitness.parse().unwrap());
+        (config.kica.widths, config.kica.steps, config.kica.components) = ([1.0, 100.0], 3, 8);
+        let model = Model::fit(&GPU, &[table(&circle(1, 200, 1.0))], &config).unwrap();
+        Model::from_bytes(&model.to_bytes().unwrap()).unwrap().config().kica.width.unwrap()
+    });
+    assert_ne!(widths[0], widths[1]);
+}
+
+#[test]
+fn the_least_rows_of_one_sensor_are_enough() {
+    let rows = circle(1, 30, 1.0).columns(2, 1).into_owned();
+    let mut config = Config::with_methods(&[Method::Kpca, Method::Kica]);
+    config.kica.steps = 2;
+    assert_eq!(alarms(&Model::fit(&GPU, &[table(&rows)], &config).unwrap(), &rows.add_scalar(100.0)), 1.0);
+}
