@@ -1,4 +1,4 @@
-// destination = factor source, or with ACCUMULATE, destination += factor source.
+// destination = factor source, or with ACCUMULATE, destination = factor source + keep destination.
 //
 // source, destination: rows x n.  An invocation does one quad.
 
@@ -6,6 +6,7 @@ struct Params {
     source: View,
     destination: View,
     factor: f32,
+    keep: f32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -20,7 +21,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
     }
     var value = params.factor * source[at_cell(params.source, cell)];
     if ACCUMULATE == 1 {
-        value += destination[at_cell(params.destination, cell)];
+        value += params.keep * destination[at_cell(params.destination, cell)];
     }
     destination[at_cell(params.destination, cell)] = value;
 }

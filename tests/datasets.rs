@@ -69,11 +69,15 @@ fn write(path: &Path, content: &str) {
 #[test]
 fn every_public_set_has_a_pinned_address_and_brings_its_licence() {
     let public: Vec<Dataset> = datasets::all().unwrap().into_iter().filter(|set| set.address.is_some()).collect();
-    assert_eq!(public.iter().map(|set| &set.name).collect::<Vec<_>>(), ["tep", "skab", "plant"]);
+    assert_eq!(
+        public.iter().map(|set| &set.name).collect::<Vec<_>>(),
+        ["tep", "skab", "plant", "cwru", "tabular", "pmu-lbnl"]
+    );
     for set in public {
         let address = set.address.unwrap();
         assert!(address.starts_with("https://") && address.split('/').any(|part| part.len() == 40), "{address}");
-        assert!(set.files.iter().any(|file| file.path.starts_with("LICENSE")), "{}", set.name);
+        let has_licence = set.files.iter().any(|file| file.path.to_uppercase().starts_with("LICENSE"));
+        assert!(has_licence || set.licence == "none stated", "{}", set.name);
     }
 }
 

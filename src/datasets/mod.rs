@@ -20,12 +20,15 @@ pub use error::DatasetError;
 pub use manifest::{DataFile, Dataset, Origin};
 pub use store::{Status, Store};
 
-const MANIFESTS: [&str; 5] = [
+const MANIFESTS: [&str; 8] = [
     include_str!("../../datasets/tep.toml"),
     include_str!("../../datasets/tep-controls.toml"),
     include_str!("../../datasets/tep-closed-loop.toml"),
     include_str!("../../datasets/skab.toml"),
     include_str!("../../datasets/plant.toml"),
+    include_str!("../../datasets/cwru.toml"),
+    include_str!("../../datasets/tabular.toml"),
+    include_str!("../../datasets/pmu-lbnl.toml"),
 ];
 
 /// Every data set that this build knows.

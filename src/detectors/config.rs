@@ -117,6 +117,10 @@ methods! {
     "kpca" => kpca: Kpca,
     /// Kernel independent components, with the width from a chaotic particle swarm: I², Q and SVDD's D².
     "kica" => kica: Kica,
+    /// FENet with features learnt from a known fault. Its fit needs [`Transfer`](crate::Transfer) data.
+    "faenet" => faenet: Faenet,
+    /// Adaptive feature fusion, and a convolutional predictor of the fused features.
+    "aff-dad" => aff_dad: AffDad,
 }
 
 impl Config {

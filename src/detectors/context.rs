@@ -1,5 +1,9 @@
 //! What a fit knows besides its training rows.
 
+use std::cell::{OnceCell, RefCell};
+
+use super::Runs;
+use crate::arrays::Arrays;
 use crate::table::find_names;
 use crate::{Error, Result};
 
@@ -10,9 +14,40 @@ pub(crate) struct Context {
     pub names: Vec<String>,
     /// The index among them of each column of the rows. Constant sensors have no column.
     pub varying: Vec<usize>,
+    /// The normal and the faulty runs of the source condition, and the runs of the target.
+    pub transfer: Option<[Runs; 3]>,
+    /// What a method has to tell the user.
+    pub notes: RefCell<Vec<String>>,
+    pub shared: OnceCell<Arrays>,
 }
 
 impl Context {
+    pub fn note(&self, note: String) {
+        self.notes.borrow_mut().push(note);
+    }
+
+    /// What `learn` gives, which is called only for the first fold. It must not look at the training rows.
+    pub fn for_all_folds(&self, learn: impl FnOnce() -> Result<Arrays>) -> Result<Arrays> {
+        match self.shared.get() {
+            Some(learnt) => Ok(learnt.clone()),
+            None => learn().map(|learnt| self.shared.get_or_init(|| learnt).clone()),
+        }
+    }
+
+    /// The transfer data, if each of the three has a run of `rows`.
+    pub fn transfer(&self, rows: usize) -> Result<&[Runs; 3]> {
+        let wanted = [
+            "a normal run of the source condition (--source-normal)",
+            "a run of the source condition with a known fault (--source-fault)",
+            "a run of the condition to be watched (--target; the training file will do)",
+        ];
+        let has = |index: usize| self.transfer.as_ref().is_some_and(|all| all[index].lengths().any(|run| run >= rows));
+        let missing: Vec<_> = (0..3).filter(|&index| !has(index)).map(|index| wanted[index]).collect();
+        self.transfer.as_ref().filter(|_| missing.is_empty()).ok_or_else(|| {
+            Error::Data(format!("faenet lacks {}; each needs {rows} usable rows", missing.join(", and ")))
+        })
+    }
+
     /// The columns of the sensors in each of the `lists` of a `setting`. A list of constant sensors is left out.
     pub fn columns(&self, setting: &str, lists: &[Vec<String>]) -> Result<Vec<Vec<usize>>> {
         let mut found = Vec::new();

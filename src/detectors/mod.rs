@@ -1,7 +1,9 @@
 //! The methods, each behind the [`Detector`] trait. A detector gives statistics; the monitor decides.
 
+mod aff_dad;
 mod config;
 mod context;
+mod faenet;
 mod fenet;
 mod kica;
 mod kpca;
@@ -13,8 +15,10 @@ mod scoring;
 mod smk_dca;
 mod stage;
 
+pub use aff_dad::{AffDad, Alignment};
 pub use config::{Config, LimitRule, Method};
 pub(crate) use context::Context;
+pub use faenet::Faenet;
 pub use fenet::Fenet;
 pub use kica::{Fitness, Kica};
 pub(crate) use kpca::{Centring, evenly};
@@ -110,6 +114,14 @@ pub(crate) struct Job<'a> {
     pub context: &'a Context,
     /// Takes the share of this fit that is done.
     pub progress: &'a mut dyn FnMut(f64),
+}
+
+impl Job<'_> {
+    /// A network's training steps, when an epoch has this many `batches`. Unless epochs were asked for, they are the
+    /// 100 of the SMK-DCA paper, whose 761 rows are one batch.
+    pub fn steps(&self, batches: usize) -> usize {
+        self.epochs.map_or(100, |epochs| epochs * batches)
+    }
 }
 
 /// A method. Its settings implement this; what it learns is [`Arrays`], so the model file needs no code of its own.

@@ -25,6 +25,11 @@ impl Rings {
         Self { gpu: gpu.clone(), room: Room { streams, chunk }, longest: most.min(streams * chunk), made: Vec::new() }
     }
 
+    /// Shortens the chunks, if need be, for a matrix that has this many `values` for each of their rows.
+    pub fn allow(&mut self, values: usize) {
+        self.longest = self.longest.min(((1 << 23) / values.next_power_of_two()).max(1));
+    }
+
     pub fn ring(&mut self, parts: usize, columns: usize, window: usize) -> GpuResult<Ring> {
         let ring = Ring::new(&self.gpu, self.room, parts, columns, window)?;
         self.made.push(ring.clone());

@@ -6,7 +6,7 @@ use super::quadratic::Affine;
 use super::{Chunk, Outputs, Rings, Runs, Scorer, Scoring, Traits};
 use crate::arrays::Arrays;
 use crate::gpu::{Gpu, Recording};
-use crate::kernels::{Activation, Matrix, Places};
+use crate::kernels::{Activation, Matmul, Matrix, Places};
 use crate::stats::moments::mean_and_deviation;
 use crate::{Error, Result};
 
@@ -61,6 +61,19 @@ pub(super) fn quadratic(gpu: &Gpu, arrays: &Arrays, inputs: usize, finish: Activ
     Ok((chain(vec![squares, sums]), count))
 }
 
+/// The columns of `left` and then those of `right`, wherever in a quad the first end.
+pub(super) fn beside(recording: &mut Recording, left: &Matrix, right: &Matrix) -> Result<Matrix> {
+    let (gpu, width) = (recording.gpu().clone(), left.columns() + right.columns());
+    let both = Matrix::zeros(&gpu, left.rows(), width)?;
+    for (part, first) in [(left, 0), (right, left.columns())] {
+        let entries = (0..part.columns() * width).map(|index| f32::from(index % width == first + index / width));
+        let placing = Matrix::from_rows(&gpu, width, &entries.collect::<Vec<_>>())?;
+        let product = Matmul::new(part, &placing);
+        if first == 0 { product } else { product.accumulate() }.record(recording, &both)?;
+    }
+    Ok(both)
+}
+
 /// A stage whose output stands in the place of statistics.
 struct Alone(Stage);
 
@@ -93,6 +106,12 @@ impl Runs {
             return Err(Error::Data("no run is long enough to fill a window; give longer runs".to_owned()));
         }
         Ok(Self::derived(columns, runs))
+    }
+
+    /// Each row followed by the same row of `other`.
+    pub(super) fn beside(&self, other: &Self) -> Self {
+        let rows = self.windows(1).zip(other.windows(1)).flat_map(|(left, right)| [left, right]);
+        Self::derived(self.sensors + other.sensors, vec![rows.flatten().copied().collect()])
     }
 
     /// The columns' means, and the diagonal matrix that then standardises them.

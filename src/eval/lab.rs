@@ -192,10 +192,13 @@ impl Lab {
     fn measure(&mut self, splits: &[Split], config: &Config) -> Result<Outcome> {
         let (mut models, mut findings, mut faulty_runs) = (Vec::new(), Vec::new(), Vec::new());
         let (mut fitting, mut scoring, mut rows) = (0.0, 0.0, 0);
-        for (split, Split { training, tests }) in splits.iter().enumerate() {
+        for (split, Split { training, tests, transfer }) in splits.iter().enumerate() {
             self.fits += 1;
             let (started, progress) = (Instant::now(), |method: &str, done| (self.progress)(self.fits, method, done));
-            let model = Fit::new(&self.gpu, config).progress(progress).run(std::slice::from_ref(training))?;
+            let model = Fit::new(&self.gpu, config)
+                .transfer(transfer)
+                .progress(progress)
+                .run(std::slice::from_ref(training))?;
             fitting += started.elapsed().as_secs_f64();
             for test in tests {
                 let mut monitor = Monitor::new(&self.gpu, &model)?;

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use super::inverter::{self, Scenario};
-use crate::Result;
 use crate::datasets::{self, Store};
 use crate::table::{Columns, ReadOptions, Table};
+use crate::{Result, Transfer};
 
 /// A benchmark.
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +79,15 @@ pub struct Split {
     pub training: Table,
     /// The runs to score, each from a fresh start.
     pub tests: Vec<Test>,
+    /// What `faenet` learns its features from. No row that is scored is in it.
+    pub transfer: Transfer,
+}
+
+impl Split {
+    /// A split without transfer data.
+    pub fn new(training: Table, tests: Vec<Test>) -> Self {
+        Self { training, tests, transfer: Transfer::default() }
+    }
 }
 
 /// What a run is for.
@@ -114,7 +123,7 @@ impl Test {
     }
 }
 
-fn read(path: &Path, rows: &str) -> Result<Table> {
+pub(super) fn read(path: &Path, rows: &str) -> Result<Table> {
     Ok(Table::read(path, &ReadOptions { rows: Some(rows.parse()?), ..ReadOptions::default() })?)
 }
 
@@ -143,26 +152,29 @@ fn tep(source: &Source) -> Result<Vec<Split>> {
         let table = read_tep(&controls.join(format!("twin{fault:02}.dat")))?;
         tests.push(Test::new(Kind::Twin(fault), table, TEP_ONSET, None));
     }
-    Ok(vec![Split { training: read_tep(&folder.join("d00_te.dat"))?, tests }])
+    Ok(vec![Split::new(read_tep(&folder.join("d00_te.dat"))?, tests)])
 }
 
 fn tep_each_normal_run(source: &Source) -> Result<Vec<Split>> {
     let runs = tep_normal_runs(source)?;
     let split = |index: usize| {
         let mut tests = runs.clone();
-        Split { training: tests.remove(index).table, tests }
+        Split::new(tests.remove(index).table, tests)
     };
     Ok((0..runs.len()).map(split).collect())
 }
 
 fn closed_loop(source: &Source, training_rows: &str) -> Result<Vec<Split>> {
+    Ok(vec![closed_loop_with(source, training_rows, &source.choose([vec![2, 3, 4, 5, 9, 15, 16, 21], vec![3, 9]]))?])
+}
+
+pub(super) fn closed_loop_with(source: &Source, training_rows: &str, faults: &[usize]) -> Result<Split> {
     let folder = source.folder("tep-closed-loop")?;
     let test = |kind, name: String, onset| Ok(Test::new(kind, read(&folder.join(name), "1-")?, 501, onset));
-    let faults = source.choose([vec![2, 3, 4, 5, 9, 15, 16, 21], vec![3, 9]]).into_iter();
-    let faults = faults.map(|fault| test(Kind::Fault(fault), format!("fault{fault:02}.csv"), Some(2001)));
+    let faults = faults.iter().map(|&fault| test(Kind::Fault(fault), format!("fault{fault:02}.csv"), Some(2001)));
     let normal = (1..=source.choose([2, 1])).map(|number| test(Kind::Normal, format!("normal{number}.csv"), None));
     let tests = faults.chain(normal).collect::<Result<_>>()?;
-    Ok(vec![Split { training: read(&folder.join("train.csv"), training_rows)?, tests }])
+    Ok(Split::new(read(&folder.join("train.csv"), training_rows)?, tests))
 }
 
 fn skab(source: &Source) -> Result<Vec<Split>> {
@@ -173,7 +185,7 @@ fn skab(source: &Source) -> Result<Vec<Split>> {
         let table = Table::read(&path, &ReadOptions { rows: Some("401-".parse()?), label, ..ReadOptions::default() })?;
         let faulty = table.labels().unwrap_or_default().to_vec();
         let tests = vec![Test { kind: Kind::Fault(number), table, lead_in: 0, faulty }];
-        Ok(Split { training: read(&path, "1-400")?, tests })
+        Ok(Split::new(read(&path, "1-400")?, tests))
     };
     (1..).zip(labelled).step_by(source.choose([1, SKAB_QUICK_STEP])).map(split).collect()
 }
@@ -184,7 +196,7 @@ fn plant(source: &Source) -> Result<Vec<Split>> {
     let training = read(&path, "145-2305")?;
     let normal = Test::new(Kind::Normal, read(&path, "2306-2593")?, 1, None);
     let fault = Test::new(Kind::Fault(1), read(&path, "2306-2701")?, 2665, Some(2665));
-    Ok(vec![Split { training, tests: vec![normal, fault] }])
+    Ok(vec![Split::new(training, vec![normal, fault])])
 }
 
 fn simulated(source: &Source, scenario: Scenario, fault: usize) -> Result<Vec<Split>> {
@@ -192,5 +204,5 @@ fn simulated(source: &Source, scenario: Scenario, fault: usize) -> Result<Vec<Sp
     let run = |onset, seed| Table::new(inverter::feature_names(), inverter::simulate(scenario, rows, onset, seed));
     let normal = Test::new(Kind::Normal, run(None, 2)?, 1, None);
     let fault = Test::new(Kind::Fault(fault), run(Some(onset), 3)?, 1, Some(onset));
-    Ok(vec![Split { training: run(None, 1)?, tests: vec![normal, fault] }])
+    Ok(vec![Split::new(run(None, 1)?, vec![normal, fault])])
 }

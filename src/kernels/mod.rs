@@ -30,7 +30,9 @@ macro_rules! shader {
 }
 
 mod attention;
+mod batch_norm;
 mod ceiling;
+mod convolution;
 mod copy;
 mod film_norm;
 mod gram;
@@ -42,17 +44,21 @@ mod loss;
 mod matmul;
 mod matrix;
 mod optimiser;
+mod pursuit;
 mod reduce;
 mod scan;
 mod smk_dca_row;
 mod subset_svd;
 mod tiles;
+mod transfer_loss;
 mod wavelet;
 mod window;
 
 pub use attention::{Attention, AttentionShape};
+pub use batch_norm::{BatchMoments, BatchNorm};
 pub use ceiling::multiply_adds;
-pub use copy::{add, copy};
+pub use convolution::{MaxPool, Patches};
+pub use copy::{add, blend, copy};
 pub use film_norm::FilmNorm;
 pub use gram::{Gram, GramTile, RowMoments};
 pub use gram_function::{Function, Kernel};
@@ -62,10 +68,12 @@ pub use loss::{SquaredError, sparsity_penalty};
 pub use matmul::{Activation, Matmul, Tile};
 pub use matrix::{Matrix, Slices};
 pub use optimiser::Adam;
+pub use pursuit::{MAX_ATOMS, MAX_SPARSITY, pursuit};
 pub use reduce::column_sums;
 pub use scan::ScanTests;
 pub(crate) use smk_dca_row::RowNetwork;
 pub use subset_svd::SubsetSingularValues;
 pub use tiles::{measure_tiles, use_measured_tiles};
+pub use transfer_loss::{cross_entropy, mean_discrepancy};
 pub use wavelet::denoise;
 pub use window::{MAX_WINDOW, Place, Places, Ring, Room, SingularValues};

@@ -24,6 +24,8 @@ pub struct Event {
     pub peak_row: u64,
     /// Each sensor's share of the blame, averaged over its first 50 alarms.
     pub shares: Vec<f32>,
+    /// With `aff-dad`, the number from 1 of its cluster. Events that push the sensors the same way share one.
+    pub cluster: Option<usize>,
 }
 
 impl Event {
@@ -49,6 +51,11 @@ impl Tracker {
         self.current.as_ref().filter(|event| event.number == self.opened)
     }
 
+    /// Gives the open event its cluster.
+    pub fn assign(&mut self, cluster: Option<usize>) {
+        self.current.iter_mut().for_each(|event| event.cluster = cluster);
+    }
+
     /// Whether one that was read from a file suits a model with this many sensors.
     pub fn fits(&self, sensors: usize) -> bool {
         self.current.as_ref().is_none_or(|event| event.shares.len() == sensors)
@@ -67,6 +74,7 @@ impl Tracker {
                     peak: score,
                     peak_row: row,
                     shares: shares.to_vec(),
+                    cluster: None,
                 }
             });
             (event.end, self.quiet) = (row, 0);
@@ -109,7 +117,10 @@ mod tests {
         let open: Vec<_> = verdicts.iter().map(|verdict| verdict.event.unwrap_or(0)).collect();
         assert_eq!(open, [0, 0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 0, 2]);
         let ended: Vec<_> = verdicts.iter().filter_map(|verdict| verdict.ended.as_deref()).collect();
-        assert_eq!(ended, [&Event { number: 1, start: 4, end: 8, peak: 9.0, peak_row: 8, shares: vec![0.75, 0.25] }]);
+        assert_eq!(
+            ended,
+            [&Event { number: 1, start: 4, end: 8, peak: 9.0, peak_row: 8, shares: vec![0.75, 0.25], cluster: None }]
+        );
         assert_eq!(tracker.open().map(|event| event.start), Some(11));
     }
 }

@@ -9,9 +9,9 @@ use super::history::{keep_usable, rows_of};
 use super::model::Header;
 use super::sensors::Scaler;
 use super::training::{Rows, Training};
-use super::{Model, Summary, limits};
+use super::{Model, Summary, Transfer, limits};
 use crate::arrays::Arrays;
-use crate::detectors::{Config, Context, Detector, HELD_OUT, Job, LimitRule, Rings, Runs, Scorer};
+use crate::detectors::{Config, Context, Detector, HELD_OUT, Job, LimitRule, Method, Rings, Runs, Scorer};
 use crate::gpu::Gpu;
 use crate::table::Table;
 use crate::{Error, Result};
@@ -29,18 +29,31 @@ pub struct Fit<'a> {
     config: &'a Config,
     validation: &'a [Table],
     progress: Report<'a>,
+    transfer: Option<&'a Transfer>,
     context: Context,
 }
 
 impl<'a> Fit<'a> {
     /// A fit with these settings.
     pub fn new(gpu: &'a Gpu, config: &'a Config) -> Self {
-        Self { gpu, config, validation: &[], progress: Box::new(|_, _| ()), context: Context::default() }
+        Self {
+            gpu,
+            config,
+            validation: &[],
+            progress: Box::new(|_, _| ()),
+            transfer: None,
+            context: Context::default(),
+        }
     }
 
     /// Sets the limits on these separate normal runs, instead of on held-out training rows.
     pub fn validation(self, runs: &'a [Table]) -> Self {
         Self { validation: runs, ..self }
+    }
+
+    /// Gives `faenet` the data from which it learns its features.
+    pub fn transfer(self, data: &'a Transfer) -> Self {
+        Self { transfer: Some(data), ..self }
     }
 
     /// Reports the method being fitted, and the share of its work that is done.
@@ -76,7 +89,10 @@ impl<'a> Fit<'a> {
             rows
         });
 
-        self.context = Context { names: names.clone(), varying: Scaler::new(&sensors).varying };
+        let transfer = self.transfer.filter(|_| self.config.methods.contains(&Method::Faenet));
+        let transfer = transfer.map(|data| data.runs(&sensors, &mut imputer)).transpose()?;
+        self.context =
+            Context { names: names.clone(), varying: Scaler::new(&sensors).varying, transfer, ..Context::default() };
         let (mut config, mut arrays) = (self.config.clone(), Arrays::default());
         imputer.store(&mut arrays);
         for &method in &self.config.methods {
@@ -88,6 +104,7 @@ impl<'a> Fit<'a> {
             summary.notes.append(&mut config.detector_mut(method).search(&mut job, &all)?);
             drop(all);
             let (learnt, mut null) = self.method(method.name(), config.detector(method), &rows, validation.as_ref())?;
+            summary.notes.append(self.context.notes.get_mut());
             summary.notes.extend(config.detector(method).screen(&mut null));
             arrays.nest(method.name(), learnt);
             limits::store(&mut arrays, method, config.detector(method), &null)?;

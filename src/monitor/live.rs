@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::anomalies::Anomalies;
 use super::impute::Imputer;
 use super::judge::Judge;
 use super::sensors::Scaler;
@@ -48,6 +49,7 @@ impl Monitor {
             model: model.clone(),
             imputer: Imputer::load(&model.arrays, scaler.varying.len())?,
             judge: Judge::new(model, &scaler, &shards[0].scorer),
+            anomalies: Anomalies::load(model)?,
             scaler,
             streams: Vec::new(),
             keep_shares: false,

@@ -1,5 +1,6 @@
 //! Detectors, limits, alarms and blame: a [`Model`] is fitted once, and a [`Monitor`] scores streams with it.
 
+mod anomalies;
 mod checkpoint;
 mod constants;
 mod container;
@@ -16,6 +17,7 @@ mod sensors;
 mod shard;
 mod stream;
 mod training;
+mod transfer;
 mod verdict;
 
 pub use events::Event;
@@ -25,4 +27,5 @@ pub use limits::Chart;
 pub use live::{MAX_STREAMS, Monitor};
 pub use model::{Model, Summary};
 pub use sensors::{Role, Sensor};
+pub use transfer::Transfer;
 pub use verdict::{LIMIT, Status, Suspect, Verdict};

@@ -1,5 +1,6 @@
 //! Streams that share rings and dispatches, and their way through a tick.
 
+use super::anomalies::Anomalies;
 use super::impute::Imputer;
 use super::judge::Judge;
 use super::sensors::Scaler;
@@ -30,6 +31,7 @@ pub(super) struct Host {
     pub scaler: Scaler,
     pub imputer: Imputer,
     pub judge: Judge,
+    pub anomalies: Option<Anomalies>,
     pub streams: Vec<Stream>,
     pub keep_shares: bool,
     /// One for each row of the tick.
@@ -110,6 +112,9 @@ impl Shard {
             let mut verdict =
                 host.judge.judge(&host.model, progress, (&readings[..sensors], tick.follows_gap(index)), evidence, at);
             progress.events.follow(host.model.config(), &host.judge.shares, &mut verdict);
+            if let Some(anomalies) = &host.anomalies {
+                anomalies.follow(progress, (&readings[..sensors], evidence, at), &mut verdict);
+            }
             if host.keep_shares {
                 verdict.shares.clone_from(&host.judge.shares);
             }

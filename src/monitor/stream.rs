@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use super::anomalies::Sorting;
 use super::constants::Departures;
 use super::events::Tracker;
 use crate::table::Pace;
@@ -17,6 +18,7 @@ pub(super) struct Progress {
     pub pace: Pace,
     pub events: Tracker,
     pub departures: Departures,
+    pub sorting: Sorting,
 }
 
 pub(super) struct Stream {

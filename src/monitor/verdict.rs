@@ -87,6 +87,10 @@ pub struct Verdict {
     pub status: Status,
     /// The number, from 1 in each stream, of the event that is open.
     pub event: Option<u64>,
+    /// With `aff-dad`, the open event's cluster.
+    pub cluster: Option<usize>,
+    /// With `aff-dad`, how improbable the row is as a normal one: the share of held-out rows that it scores lower.
+    pub probability: Option<f64>,
     /// The event that this row closed.
     pub ended: Option<Box<super::Event>>,
     /// Each sensor's share of the blame, if [`Monitor::keep_shares`](super::Monitor::keep_shares) asked for them.

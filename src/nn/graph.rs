@@ -22,6 +22,11 @@ impl Tensor {
         self.gradient.as_ref().map(|buffer| self.value.moved_to(buffer))
     }
 
+    /// The gradient of a tensor that a loss is taken of.
+    pub(super) fn needed_gradient(&self) -> Result<Matrix> {
+        self.gradient().ok_or_else(|| crate::Error::Setting("a loss needs a graph that trains".to_owned()))
+    }
+
     /// A view of the value, with the same view of the gradient.
     pub fn viewed(&self, view: impl FnOnce(&Matrix) -> Matrix) -> Self {
         Self { value: view(&self.value), gradient: self.gradient.clone() }
@@ -53,7 +58,6 @@ pub(crate) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     /// Records the forward pass alone, with weights that will not change.
-    #[allow(dead_code)]
     pub fn scoring(recording: &'a mut Recording, weights: &'a Weights) -> Self {
         Self { weights, forward: recording, backward: None }
     }

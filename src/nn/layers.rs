@@ -1,11 +1,11 @@
 //! The layers. Each takes its weights from the [`Layout`](super::Layout) entry of the same name.
 
 use super::{Graph, Loss, Tensor};
+use crate::Result;
 use crate::kernels::{
     Activation, Attention, FilmNorm, KanWeights, Matmul, Matrix, Places, Slices, Spline, SquaredError, column_sums,
     sparsity_penalty,
 };
-use crate::{Error, Result};
 
 impl Graph<'_> {
     /// activation(x weight + bias)
@@ -105,9 +105,7 @@ impl Graph<'_> {
         latent: &Tensor,
         [sparsity, weight]: [f64; 2],
     ) -> Result<Loss> {
-        let (Some(destimate), Some(dlatent)) = (estimate.gradient(), latent.gradient()) else {
-            return Err(Error::Setting("a loss needs a graph that trains".to_owned()));
-        };
+        let (destimate, dlatent) = (estimate.needed_gradient()?, latent.needed_gradient()?);
         let errors =
             SquaredError { estimate: &estimate.value, truth, weights }.with_gradient(self.forward, &destimate)?;
         let penalties = sparsity_penalty(self.forward, &latent.value, &dlatent, sparsity as f32, weight as f32)?;

@@ -13,6 +13,8 @@ enum Start {
     Normal(f64),
     /// A row of ones, then zeros.
     GainAndShift,
+    /// A row of zeros, then ones. No gradient moves them.
+    Moments,
 }
 
 struct Entry {
@@ -50,9 +52,15 @@ impl Layout {
         self.add(name, "affine", [parts, 2, width], Start::GainAndShift);
     }
 
+    pub fn batch_norm(&mut self, name: &str, width: usize) {
+        self.norm(name, 1, width);
+        self.add(name, "moments", [1, 2, width], Start::Moments);
+    }
+
     /// The number of trainable values.
     pub fn count(&self) -> usize {
-        self.entries.iter().map(|entry| entry.shape.iter().product::<usize>()).sum()
+        let trainable = self.entries.iter().filter(|entry| !matches!(entry.start, Start::Moments));
+        trainable.map(|entry| entry.shape.iter().product::<usize>()).sum()
     }
 
     /// Starting values, each array as rows x parts x columns.
@@ -63,6 +71,7 @@ impl Layout {
                 Start::FanIn(inputs) => (2.0 * rng.f64() - 1.0) / (inputs as f64).sqrt(),
                 Start::Normal(deviation) => deviation * normal(rng),
                 Start::GainAndShift => f64::from(index < parts * columns),
+                Start::Moments => f64::from(index >= parts * columns),
             };
             arrays.put(name, &[parts, columns], (0..rows * parts * columns).map(value).map(|x| x as f32).collect());
         }

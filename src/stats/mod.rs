@@ -1,6 +1,8 @@
 //! Statistics on the host, in `f64`. Nothing here knows of the GPU.
 
+pub mod clusters;
 pub mod ica;
+pub mod information;
 pub mod kde;
 pub mod moments;
 pub mod pca;

@@ -1,5 +1,6 @@
 //! The `foreshock` program, from outside.
 
+mod ensembles;
 mod errors;
 mod evaluate;
 mod report;

@@ -1,12 +1,14 @@
 //! Each kernel against a plain `f64` reference, and each gradient against finite differences of that reference.
 
 mod attention;
+mod convolution;
 mod device;
 mod film_norm;
 mod gram;
 mod kan;
 mod loss;
 mod matmul;
+mod pursuit;
 mod scan;
 mod support;
 mod wavelet;

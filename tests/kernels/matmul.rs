@@ -36,11 +36,12 @@ proptest! {
 #[test]
 fn epilogues_match_their_formulas() {
     let (a, b, bias) = (random(1, [2, 37, 13], 1.0), random(2, [2, 13, 19], 1.0), random(3, [2, 1, 19], 1.0));
-    let cases: [(Activation, f64, Function); 5] = [
+    let cases: [(Activation, f64, Function); 6] = [
         (Activation::Sigmoid, 1.0, sigmoid),
         (Activation::Sigmoid, 1e6, sigmoid),
         (Activation::Relu, 1.0, |x| x.max(0.0)),
         (Activation::Square, 1.0, |x| x * x),
+        (Activation::Root, 1.0, |x| x.max(0.0).sqrt()),
         (Activation::Clamp, 16384.0, |x| x.clamp(-1e4, 1e4)),
     ];
     for (activation, scale, function) in cases {

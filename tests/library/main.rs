@@ -1,6 +1,7 @@
 //! The library, from outside.
 
 mod alarms;
+mod ensembles;
 mod files;
 mod fitting;
 mod portability;

@@ -1,6 +1,7 @@
 use std::sync::LazyLock;
 
-use foreshock::{Config, Fit, Gpu, Method, Model, Monitor, Table, Verdict};
+use foreshock::stats::random::normal;
+use foreshock::{Config, Fit, Gpu, Method, Model, Monitor, Table, Transfer, Verdict};
 
 pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
 
@@ -30,8 +31,16 @@ pub fn quick(methods: &[Method]) -> Config {
     config
 }
 
+/// What `faenet` learns from: a source whose fault is a step in sensor 1.
+pub fn transfer() -> Transfer {
+    let mut runs = [11, 12, 13].map(|seed| stationary(seed, 500, SENSORS));
+    change(&mut runs[1], 1, 0..500, |x| x + 4.0);
+    let [normal, faulty, target] = runs.map(|values| vec![table(SENSORS, values)]);
+    Transfer { normal, faulty, target }
+}
+
 pub fn fit(methods: &[Method], values: Vec<f64>) -> Model {
-    Fit::new(&GPU, &quick(methods)).run(&[table(SENSORS, values)]).unwrap()
+    Fit::new(&GPU, &quick(methods)).transfer(&transfer()).run(&[table(SENSORS, values)]).unwrap()
 }
 
 pub fn default_model() -> &'static Model {

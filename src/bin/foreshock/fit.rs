@@ -7,6 +7,7 @@ use foreshock::Table;
 use foreshock::table::{Columns, ReadOptions};
 
 use crate::options::{Device, Reading, Settings, draft};
+use crate::transfer::Transfer;
 use crate::{Result, inspect, terminal};
 
 /// Normal history, and which of it to read.
@@ -38,7 +39,7 @@ impl History {
     }
 }
 
-fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Vec<Table>> {
+pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Vec<Table>> {
     paths.iter().map(|path| Ok(Table::read(path, options).inspect(|table| terminal::notes(table.notes()))?)).collect()
 }
 
@@ -54,18 +55,28 @@ pub struct Fit {
     validation: Vec<PathBuf>,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    transfer: Transfer,
 }
 
 impl Fit {
     pub fn run(self, device: &Device) -> Result {
         let config = self.settings.to_config()?;
         // A place that cannot be written is better found before the work than after it.
-        drop(draft(&self.output, self.history.data.iter().chain(&self.validation).chain(&self.settings.config))?);
+        drop(draft(
+            &self.output,
+            self.history.data.iter().chain(&self.validation).chain(self.transfer.paths()).chain(&self.settings.config),
+        )?);
         let runs = self.history.read()?;
         let validation = self.history.read_like(&runs[0], &self.validation)?;
+        let like_training = self.history.reading.whole_file(Columns::Named(runs[0].names().to_vec()));
+        let transfer = self.transfer.read(&like_training)?;
         let gpu = device.open()?;
-        let model =
-            foreshock::Fit::new(&gpu, &config).validation(&validation).progress(terminal::progress()).run(&runs)?;
+        let model = foreshock::Fit::new(&gpu, &config)
+            .validation(&validation)
+            .transfer(&transfer)
+            .progress(terminal::progress())
+            .run(&runs)?;
         model.save(&self.output)?;
         terminal::say(format_args!("{}wrote {}", inspect::summary(&model), self.output.display()));
         Ok(())

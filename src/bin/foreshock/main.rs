@@ -5,6 +5,7 @@ mod bench;
 mod dataset;
 mod demo;
 mod evaluate;
+mod features;
 mod fit;
 mod inspect;
 mod options;
@@ -13,6 +14,7 @@ mod report;
 mod reproduce;
 mod score;
 mod terminal;
+mod transfer;
 mod tune;
 
 use std::io::{self, Write};
@@ -41,7 +43,7 @@ enum Command {
     /// List the adapters, best first
     Devices,
     /// Learn a model from normal history
-    Fit(fit::Fit),
+    Fit(Box<fit::Fit>),
     /// Score each row of a file
     Detect(score::Detect),
     /// Score rows from standard input as they arrive
@@ -52,6 +54,8 @@ enum Command {
     Report(report::Report),
     /// Choose the kernel of kpca and its parameter
     Tune(tune::Tune),
+    /// Run the feature stages of an aff-dad model alone
+    Features(features::Features),
     /// Describe a model
     Inspect(inspect::Inspect),
     /// Time the methods and the kernels on this machine
@@ -87,6 +91,7 @@ fn main() -> ExitCode {
         Command::Evaluate(evaluate) => evaluate.run(&device),
         Command::Report(report) => report.run(&device),
         Command::Tune(tune) => tune.run(&device),
+        Command::Features(features) => features.run(&device),
         Command::Inspect(inspect) => inspect.run(),
         Command::Dataset(dataset) => dataset.run(),
         Command::Reproduce(reproduce) => reproduce.run(&device),

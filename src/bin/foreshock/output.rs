@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 use foreshock::monitor::{LIMIT, Suspect};
-use foreshock::{Event, Verdict};
+use foreshock::{Event, Table, Verdict};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
@@ -25,6 +25,10 @@ impl<'a> From<Option<&'a str>> for Cell<'a> {
     fn from(text: Option<&'a str>) -> Self {
         text.map_or(Self::Empty, Self::Text)
     }
+}
+
+fn cluster(number: Option<usize>) -> Cell<'static> {
+    number.map_or(Cell::Empty, |number| Cell::Count(number as u64))
 }
 
 /// Rows of cells under named columns.
@@ -75,6 +79,17 @@ fn inert(text: &str) -> Cow<'_, str> {
     if formula { format!("'{text}").into() } else { text.into() }
 }
 
+/// Writes a table of numbers, after its times if it has them.
+pub fn write_table(out: impl Write, format: Format, table: &Table) -> io::Result<()> {
+    let columns = table.times().map(|_| "time".to_owned()).into_iter().chain(table.names().iter().cloned());
+    let mut sheet = Sheet::new(out, format, columns.collect())?;
+    for row in 0..table.rows() {
+        let time = table.times().map(|times| Cell::Text(&times[row]));
+        sheet.row(time.into_iter().chain(table.row(row).iter().map(|&value| Cell::Number(value as f32))))?;
+    }
+    sheet.out.flush()
+}
+
 /// The columns that an input has besides its sensors, or that were asked for.
 #[derive(Clone)]
 pub struct Shape {
@@ -83,6 +98,8 @@ pub struct Shape {
     pub time: bool,
     pub stream: bool,
     pub shares: bool,
+    /// Whether the model has `aff-dad`, which gives clusters and probabilities.
+    pub anomalies: bool,
 }
 
 impl Shape {
@@ -119,6 +136,7 @@ pub struct Verdicts<W: Write>(Sheet<W>, Shape);
 impl<W: Write> Verdicts<W> {
     pub fn new(out: W, shape: &Shape) -> io::Result<Self> {
         let own = ["row", "score", "limit", "alarm", "status", "sensor_1", "sensor_2", "sensor_3", "event"];
+        let own = [&own[..], if shape.anomalies { &["cluster", "probability"] } else { &[] }].concat();
         Ok(Self(Sheet::new(out, shape.format, shape.columns(&own, &["time"]))?, shape.clone()))
     }
 
@@ -133,7 +151,9 @@ impl<W: Write> Verdicts<W> {
         ];
         let own = own.into_iter().chain(shape.suspects(verdict.suspects()));
         let event = verdict.event.map_or(Cell::Empty, Cell::Count);
-        sheet.row(own.chain([event]).chain(shape.rest(&[time], stream.1, &verdict.shares)))
+        let probability = verdict.probability.map_or(Cell::Empty, |share| Cell::Number(share as f32));
+        let anomaly = [cluster(verdict.cluster), probability].into_iter().filter(|_| shape.anomalies);
+        sheet.row(own.chain([event]).chain(anomaly).chain(shape.rest(&[time], stream.1, &verdict.shares)))
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
@@ -159,6 +179,7 @@ struct Landmark {
 impl<W: Write> Events<W> {
     pub fn new(out: W, shape: &Shape) -> io::Result<Self> {
         let own = ["event", "start", "end", "peak", "peak_row", "open", "sensor_1", "sensor_2", "sensor_3"];
+        let own = [&own[..], if shape.anomalies { &["cluster"] } else { &[] }].concat();
         let sheet = Sheet::new(out, shape.format, shape.columns(&own, &["start_time", "end_time"]))?;
         Ok(Self { sheet, shape: shape.clone(), landmarks: Vec::new() })
     }
@@ -193,6 +214,7 @@ impl<W: Write> Events<W> {
         ];
         let times = [start.time.as_deref(), end.time.as_deref()];
         let own = own.into_iter().chain(self.shape.suspects(&event.suspects()));
+        let own = own.chain(self.shape.anomalies.then(|| cluster(event.cluster)));
         self.sheet.row(own.chain(self.shape.rest(&times, name, &event.shares)))
     }
 }

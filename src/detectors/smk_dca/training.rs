@@ -9,9 +9,6 @@ use crate::kernels::{Matrix, Place, Places};
 use crate::nn::{Trainer, Weights};
 use crate::{Error, Result};
 
-/// The steps taken when no number of epochs is asked for: 100 epochs of the paper's 761 rows.
-const DEFAULT_STEPS: usize = 100;
-
 /// A recorded training step and its inputs.
 pub(super) struct Step {
     pub weights: Weights,
@@ -44,7 +41,7 @@ pub(super) fn train(job: &mut Job, network: &Network, runs: Vec<Vec<f32>>) -> Re
     drop(runs);
     let batches = earlier.len().div_ceil(network.settings.batch);
     let rows = earlier.len().div_ceil(batches);
-    let steps = job.epochs.map_or(DEFAULT_STEPS, |epochs| epochs * batches);
+    let steps = job.steps(batches);
 
     let mut rng = fastrand::Rng::with_seed(job.seed);
     let mut step = Step::record(job.gpu, network, &network.layout().random(&mut rng), rows)?;

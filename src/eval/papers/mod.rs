@@ -3,9 +3,11 @@
 //! A paper is a module with a `PAPER`, and a line in [`PAPERS`]. It plans [`Exhibit`]s, which name their trials before
 //! any is run: that is how their cost is known, and how tables share fits.
 
+mod aff_dad;
 mod alarms;
 mod comparison;
 mod cpso_kica;
+mod faenet;
 mod kernel_criteria;
 mod sheet;
 mod smk_dca;
@@ -18,7 +20,8 @@ use super::{Lab, Outcome, Trial};
 use crate::{Config, Error, Result};
 
 /// Every paper.
-pub const PAPERS: &[Paper] = &[alarms::PAPER, smk_dca::PAPER, kernel_criteria::PAPER, cpso_kica::PAPER];
+pub const PAPERS: &[Paper] =
+    &[alarms::PAPER, smk_dca::PAPER, kernel_criteria::PAPER, cpso_kica::PAPER, faenet::PAPER, aff_dad::PAPER];
 
 /// A set of tables.
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,37 @@
+//! The data from which `faenet` learns its features.
+
+use super::history::{keep_usable, rows_of};
+use super::impute::Imputer;
+use super::sensors::Sensor;
+use super::training::Rows;
+use crate::Result;
+use crate::detectors::Runs;
+use crate::table::Table;
+
+/// Runs of a source condition in which a fault is known, and of the target condition that is to be watched. Their
+/// columns are found by the names of the training data's.
+#[derive(Clone, Debug, Default)]
+pub struct Transfer {
+    /// Normal operation in the source condition.
+    pub normal: Vec<Table>,
+    /// The source condition with the fault, from the first row on.
+    pub faulty: Vec<Table>,
+    /// The target condition, without labels. The training runs will do.
+    pub target: Vec<Table>,
+}
+
+impl Transfer {
+    /// The three, standardised and filled in as the training rows are.
+    pub(super) fn runs(&self, sensors: &[Sensor], imputer: &mut Imputer) -> Result<[Runs; 3]> {
+        let names: Vec<_> = sensors.iter().map(|sensor| sensor.name.clone()).collect();
+        let mut runs = |tables: &[Table]| -> Result<Runs> {
+            let tables = tables.iter().map(|table| table.select(&names)).collect::<Result<Vec<_>, _>>()?;
+            let mut history = rows_of(tables.iter());
+            keep_usable(&mut history, names.len(), &mut Vec::new());
+            let mut rows = Rows::new(&history, sensors);
+            rows.fill(imputer);
+            Ok(rows.runs(&(0..0), true))
+        };
+        Ok([runs(&self.normal)?, runs(&self.faulty)?, runs(&self.target)?])
+    }
+}

@@ -1,0 +1,130 @@
+//! FENet, FAENet and AFF-DAD.
+
+use foreshock::detectors::{AffDad, Alignment, LimitRule};
+use foreshock::{Config, Fit, Method, Model, Monitor};
+
+use crate::support::*;
+
+fn names(sensors: &[usize]) -> Vec<String> {
+    sensors.iter().map(|sensor| format!("s{sensor}")).collect()
+}
+
+fn fit_with(config: &Config, rows: usize) -> foreshock::Result<Model> {
+    Fit::new(&GPU, config).transfer(&transfer()).run(&[table(SENSORS, stationary(1, rows, SENSORS))])
+}
+
+fn model_of(method: Method) -> &'static Model {
+    MODELS.iter().find(|model| model.config().methods == [method]).unwrap()
+}
+
+#[test]
+fn fenet_of_any_depth_finds_a_change_that_single_rows_hide() {
+    let mut values = stationary(2, 1200, SENSORS);
+    change(&mut values, 2, 600..1200, |x| 100.0 + 1.7 * (x - 100.0));
+    assert!(alarm_rate(&score(model_of(Method::Mahalanobis), &values)[900..]) < 0.3);
+    for layers in [0, 1, 2] {
+        let mut config = quick(&[Method::Fenet]);
+        (config.fenet.layers, config.fenet.window, config.fenet.combinations) = (layers, 100, 3);
+        config.fenet.groups = vec![names(&[1, 2])];
+        let model = Fit::new(&GPU, &config).validation(&[table(SENSORS, stationary(3, 2500, SENSORS))]);
+        let verdicts = score(&model.run(&[table(SENSORS, stationary(1, 1500, SENSORS))]).unwrap(), &values);
+        let rates = [alarm_rate(&verdicts[..600]), alarm_rate(&verdicts[900..])];
+        assert!(rates[0] <= 0.05 && rates[1] >= 0.9, "{layers} layers: {rates:?}");
+        assert_eq!(verdicts[1199].suspects()[0].sensor, 2);
+    }
+}
+
+#[test]
+fn faenet_carries_a_fault_in_one_sensor_over_to_another() {
+    // The source's fault is a step in sensor 1.
+    let mut values = stationary(2, 1600, SENSORS);
+    change(&mut values, 5, 600..1600, |x| x + 1.0);
+    let [fenet, faenet] = [Method::Fenet, Method::Faenet].map(|method| score(model_of(method), &values));
+    let rates = [&faenet[..600], &faenet[900..], &fenet[900..]].map(alarm_rate);
+    assert!(rates[0] <= 0.02 && rates[1] >= 0.9 && rates[2] < rates[1] - 0.2, "{rates:?}");
+}
+
+#[test]
+fn faenet_keeps_no_feature_of_a_source_without_a_fault() {
+    let (mut data, mut config) = (transfer(), quick(&[Method::Faenet]));
+    data.faulty = vec![table(SENSORS, stationary(9, 4000, SENSORS))];
+    data.normal = vec![table(SENSORS, stationary(10, 4000, SENSORS))];
+    (config.limit, config.epochs) = (LimitRule::Training, Some(1));
+    let model = Fit::new(&GPU, &config).transfer(&data).run(&data.target).unwrap();
+    assert!(model.summary().notes.iter().any(|note| note.contains("kept no feature")), "{:?}", model.summary());
+}
+
+#[test]
+fn a_name_that_is_no_sensor_is_refused() {
+    let mut config = quick(&[Method::Fenet]);
+    (config.fenet.groups, config.aff_dad.regions) = (vec![names(&[0, 9])], vec![names(&[8])]);
+    assert!(fit_with(&config, 100).unwrap_err().to_string().contains("s9"));
+    config.methods = vec![Method::AffDad];
+    assert!(fit_with(&config, 100).unwrap_err().to_string().contains("aff-dad.regions"));
+}
+
+#[test]
+fn every_ablation_of_aff_dad_is_a_model_of_its_own() {
+    let ablations: [fn(&mut AffDad); 12] = [
+        |_| (),
+        |s| s.alignment = Alignment::Mean,
+        |s| s.alignment = Alignment::Nearest,
+        |s| s.alignment = Alignment::Regression,
+        |s| s.alignment = Alignment::Off,
+        |s| s.normalise = false,
+        |s| s.reduce = false,
+        |s| s.fuse = false,
+        |s| (s.reduce, s.fuse) = (false, false),
+        |s| s.predict = false,
+        |s| s.start = 50,
+        |s| s.atoms = Some(5),
+    ];
+    let (runs, mut limits) = ([table(9, stationary(1, 300, 9))], Vec::new());
+    for ablate in ablations {
+        let mut config = quick(&[Method::AffDad]);
+        (config.limit, config.aff_dad.regions) = (LimitRule::Training, vec![names(&[0, 1, 2, 3, 4])]);
+        ablate(&mut config.aff_dad);
+        let limit = Model::fit(&GPU, &runs, &config).unwrap().charts()[0].limit;
+        assert!(!limits.contains(&limit), "{:?} changes nothing", config.aff_dad);
+        limits.push(limit);
+    }
+}
+
+#[test]
+fn the_predictor_learns_what_the_last_row_does_not_tell() {
+    // A wave of eight rows, which at one row is turned over: a usual value, at the wrong time.
+    let wave = |seed| {
+        let noise = stationary(seed, 800, 1).into_iter().enumerate();
+        noise.map(|(row, x)| [0.0, 5.0, 0.0, -5.0, 0.0, 2.0, 0.0, -2.0][row % 8] + 0.1 * x).collect::<Vec<_>>()
+    };
+    let (mut config, mut values) = (quick(&[Method::AffDad]), wave(2));
+    values[401] -= 10.0;
+    (config.epochs, config.aff_dad.learning_rate, config.aff_dad.fuse) = (Some(20), 0.01, false);
+    let verdicts = score(&Model::fit(&GPU, &[table(1, wave(1))], &config).unwrap(), &values);
+    assert!(verdicts[401].score > 20.0 && alarm_rate(&verdicts[..400]) < 0.03, "{}", verdicts[401].score);
+}
+
+#[test]
+fn events_that_look_alike_share_a_cluster_across_a_checkpoint() {
+    let (model, mut values) = (model_of(Method::AffDad), stationary(2, 500, SENSORS));
+    for (first, sensor, step) in [(100, 1, 40.0), (200, 4, 40.0), (300, 1, -40.0), (400, 4, 25.0)] {
+        change(&mut values, sensor, first..first + 20, |x| x + step);
+    }
+    let (mut monitor, (early, late)) = (Monitor::new(&GPU, model).unwrap(), values.split_at(402 * SENSORS));
+    let mut verdicts = monitor.score(early).unwrap();
+    verdicts.append(&mut Monitor::resume(&GPU, model, &monitor.checkpoint().unwrap()).unwrap().score(late).unwrap());
+    let clusters: Vec<_> = verdicts.iter().filter_map(|verdict| verdict.ended.as_ref()?.cluster).collect();
+    let [a, b, c, d] = clusters[..] else { panic!("{clusters:?}") };
+    assert!(a != b && a != c && b != c && d == b, "{clusters:?}");
+    assert_eq!((verdicts[110].cluster, verdicts[180].cluster), (Some(a), None));
+}
+
+#[test]
+fn the_probability_of_a_normal_row_is_uniform() {
+    let verdicts = score(model_of(Method::AffDad), &stationary(2, 4008, SENSORS));
+    assert!(verdicts[..8].iter().all(|verdict| verdict.probability.is_none()));
+    for level in [0.2, 0.5, 0.9] {
+        let below = verdicts[8..].iter().filter(|verdict| verdict.probability.unwrap() < level).count() as f64 / 4000.0;
+        assert!((below - level).abs() < 0.08, "{below} of the rows are below {level}");
+    }
+}
