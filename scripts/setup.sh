@@ -28,8 +28,9 @@ if ! command -v cargo > /dev/null; then
     curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path
 fi
 
+target=${CARGO_TARGET_DIR:-target}
 foreshock() {
-    "${CARGO_TARGET_DIR:-target}/release/foreshock" "$@"
+    "$target/release/foreshock" "$@"
 }
 
 cargo build --release --locked

@@ -5,8 +5,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{median, timings};
+use crate::arrays::Arrays;
 use crate::gpu::{Gpu, GpuResult, Program, Recording, Tuning};
 use crate::kernels::*;
+use crate::monitor::container::Container;
 use crate::{Error, Result};
 
 /// The rows of most workloads.
@@ -21,15 +23,17 @@ pub struct Workload {
     record: fn(&mut Bench) -> GpuResult<(Matrix, usize)>,
 }
 
-/// A recording, with a count of the bytes of its inputs and outputs.
+/// A recording, with its inputs and a count of the bytes that it reads and writes.
 struct Bench {
     recording: Recording,
+    inputs: Vec<Matrix>,
     bytes: usize,
 }
 
 impl Bench {
     fn random(&mut self, [parts, rows, columns]: [usize; 3]) -> GpuResult<Matrix> {
         let (matrix, mut rng) = (self.zeros([parts, rows, columns])?, fastrand::Rng::with_seed(self.bytes as u64));
+        self.inputs.push(matrix.clone());
         matrix.write(&(0..parts * rows * columns).map(|_| 2.0 * rng.f32() - 1.0).collect::<Vec<_>>()).map(|()| matrix)
     }
 
@@ -122,12 +126,23 @@ pub const KERNELS: &[Workload] = workloads! {
         let [statistics, _] = ScanTests { residuals, blocks, scales, uncertainty: 0.002 }.record(&mut bench.recording, &places, 33)?;
         Ok((statistics, ROWS * 72 * 16 * 50))
     },
+    "pursuit 4096 x 32, 4 of 64 atoms" => |bench| {
+        let (signals, atoms) = (bench.random([1, ROWS, 32])?, bench.random([1, 64, 32])?);
+        let mut values = atoms.read()?;
+        for atom in values.chunks_mut(32) {
+            let length = atom.iter().map(|value| value * value).sum::<f32>().sqrt();
+            atom.iter_mut().for_each(|value| *value /= length);
+        }
+        atoms.write(&values)?;
+        bench.bytes += 4 * ROWS * 64;
+        Ok((pursuit(&mut bench.recording, &signals, &atoms, 4)?, ROWS * 64 * (2 * 32 + 4 * 5)))
+    },
     "Gaussian Gram matrix 4000 x 4000 x 33" => |bench| {
         let (x, gram) = (bench.random([1, 4000, 33])?, bench.zeros([1, 4000, 4000])?);
         Gram::new(Kernel::new(Function::Gaussian, 4.0), &x, &x).record(&mut bench.recording, &gram)?;
         Ok((gram, 4000 * 4000 * (2 * 33 + 4)))
     },
-    "its product with 4000 x 16" => |bench| {
+    "Gaussian Gram product 4000 x 4000 x 33 x 16" => |bench| {
         let (x, weights) = (bench.random([1, 4000, 33])?, bench.random([1, 4000, 16])?);
         let product = Gram::new(Kernel::new(Function::Gaussian, 4.0), &x, &x).product(&mut bench.recording, 0.0, &weights)?;
         Ok((product, 4000 * 4000 * (2 * 33 + 4 + 2 * 16)))
@@ -152,28 +167,47 @@ pub struct KernelTiming {
     pub round_trip_seconds: f64,
 }
 
+/// A workload that has run once.
+struct Run {
+    program: Program,
+    inputs: Vec<Matrix>,
+    output: Matrix,
+    /// Operations and bytes.
+    cost: [usize; 2],
+}
+
 impl Workload {
     /// The workload, ready to run, once the kernel shapes for both kinds of adapter are seen to agree on its result.
     pub fn checked(&self, gpu: &Gpu) -> Result<Program> {
         let other = gpu.tuned_for(if gpu.tuning() == Tuning::Hardware { Tuning::Software } else { Tuning::Hardware });
-        let ((program, found, _), (_, expected, _)) = (self.run(gpu)?, self.run(&other)?);
-        let (found, expected) = (found.read()?, expected.read()?);
+        let (Run { program, output, .. }, expected) = (self.run(gpu)?, self.run(&other)?.output);
+        let (found, expected) = (output.read()?, expected.read()?);
         let largest = expected.iter().fold(0.0f32, |largest, value| largest.max(value.abs()));
         let agrees = largest > 0.0 && found.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= 1e-4 * largest);
         agrees.then_some(program).ok_or_else(|| Error::Numerical(format!("{} is wrong on this adapter", self.name)))
     }
 
-    fn run(&self, gpu: &Gpu) -> GpuResult<(Program, Matrix, [usize; 2])> {
-        let mut bench = Bench { recording: Recording::new(gpu), bytes: 0 };
+    fn run(&self, gpu: &Gpu) -> GpuResult<Run> {
+        let mut bench = Bench { recording: Recording::new(gpu), inputs: Vec::new(), bytes: 0 };
         let (output, operations) = (self.record)(&mut bench)?;
         let mut program = bench.recording.finish(&[])?;
-        program.run().map(|()| (program, output, [operations, bench.bytes]))
+        program.run().map(|()| Run { program, inputs: bench.inputs, output, cost: [operations, bench.bytes] })
+    }
+
+    /// A safetensors file of its inputs, named by number, and its `output`, each as rows x parts x columns.
+    pub fn arrays(&self, gpu: &Gpu) -> Result<Vec<u8>> {
+        let (Run { inputs, output, .. }, mut arrays) = (self.run(gpu)?, Arrays::default());
+        let names = (0..inputs.len()).map(|number| number.to_string()).chain(["output".to_owned()]);
+        for (name, matrix) in names.zip(inputs.iter().chain([&output])) {
+            arrays.put(&name, &[matrix.parts(), matrix.columns()], matrix.read()?);
+        }
+        Container("workload").pack(&self.name, &arrays)
     }
 
     /// Checks it, and times it for about `budget`.
     pub fn time(&self, gpu: &Gpu, budget: Duration) -> Result<KernelTiming> {
         let (mut program, before) = (self.checked(gpu)?, gpu.dispatches());
-        let [operations, bytes] = self.run(gpu)?.2.map(|count| count as f64);
+        let [operations, bytes] = self.run(gpu)?.cost.map(|count| count as f64);
         let dispatches = gpu.dispatches() - before;
         let [seconds, round_trip_seconds] = times(&mut program, budget)?;
         Ok(KernelTiming { name: self.name, dispatches, operations, bytes, seconds, round_trip_seconds })

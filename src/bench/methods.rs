@@ -8,7 +8,7 @@ use super::{median, timings};
 use crate::detectors::LimitRule;
 use crate::stats::moments::quantile;
 use crate::stats::random::normal;
-use crate::{Config, Error, Fit, Gpu, Monitor, Result, Table};
+use crate::{Config, Error, Fit, Gpu, Method, Monitor, Result, Table, Transfer};
 
 /// How much a method is given.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -41,13 +41,21 @@ pub fn readings(seed: u64, rows: usize, sensors: usize) -> Result<Table> {
     Ok(Table::new((0..sensors).map(|sensor| format!("s{sensor}")).collect(), values)?)
 }
 
+/// What `faenet` learns from: a source condition whose fault is an offset in every other value.
+fn transfer(history: &Table) -> Result<Transfer> {
+    let normal = readings(4, 400, history.names().len())?;
+    let faulty = normal.values().iter().enumerate().map(|(index, value)| value + 2.0 * (index % 2) as f64).collect();
+    let faulty = vec![Table::new(history.names().to_vec(), faulty)?];
+    Ok(Transfer { normal: vec![normal], faulty, target: vec![history.clone()] })
+}
+
 /// The seconds of each of `steps` training steps of a network on `history`, from host to host.
 pub fn training_steps(gpu: &Gpu, config: &Config, history: &Table, steps: usize) -> Result<Vec<f64>> {
     let (mut config, mut instants) = (config.clone(), Vec::new());
     (config.limit, config.epochs) = (LimitRule::Training, Some(steps + 1));
     // A network reports its progress after each step, and nothing else reports as often.
     let note = |_: &str, done: f64| instants.extend((done > 0.0).then(Instant::now));
-    Fit::new(gpu, &config).progress(note).run(std::slice::from_ref(history))?;
+    Fit::new(gpu, &config).transfer(&transfer(history)?).progress(note).run(std::slice::from_ref(history))?;
     let seconds: Vec<f64> = instants.windows(2).take(steps).map(|pair| (pair[1] - pair[0]).as_secs_f64()).collect();
     Ok(if seconds.len() == steps { seconds } else { Vec::new() })
 }
@@ -82,8 +90,8 @@ impl MethodTiming {
         let Sizes { sensors, training_rows, batch_rows, streams } = sizes;
         let method = config.methods.iter().map(|method| method.name()).collect::<Vec<_>>().join(",");
         let (history, batch) = (readings(1, training_rows, sensors)?, readings(2, batch_rows.max(streams), sensors)?);
-        let (started, mut fitting) = (Instant::now(), None);
-        let fit = Fit::new(gpu, config).progress(|_, _| fitting = fitting.max(gpu.memory()));
+        let (transfer, started, mut fitting) = (transfer(&history)?, Instant::now(), None);
+        let fit = Fit::new(gpu, config).transfer(&transfer).progress(|_, _| fitting = fitting.max(gpu.memory()));
         let model = fit.run(std::slice::from_ref(&history))?;
         let fit_seconds = started.elapsed().as_secs_f64();
 
@@ -104,7 +112,9 @@ impl MethodTiming {
         let memory_bytes = [fitting, scoring, gpu.memory()];
         drop(monitor);
 
-        let steps = training_steps(gpu, config, &history, 20)?;
+        let trains =
+            config.methods.iter().any(|method| [Method::SmkDca, Method::Faenet, Method::AffDad].contains(method));
+        let steps = if trains { training_steps(gpu, config, &history, 20)? } else { Vec::new() };
         Ok(Self {
             method,
             sample_seconds: [0.5, 0.99, 1.0].map(|share| quantile(&mut samples, share)),

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::metrics::Metrics;
 use super::protocols::{Kind, Protocol, Source, Split, Test};
+use crate::monitor::BLAME_ALARMS;
 use crate::{Config, Error, Fit, Gpu, Model, Monitor, Result, Verdict};
 
 /// A protocol with the settings to try on it.
@@ -33,7 +34,7 @@ pub struct Finding {
     pub kind: Kind,
     /// The figures of the rows that count.
     pub metrics: Metrics,
-    /// Up to three sensors with most blame for the alarms on faulty rows, the first most.
+    /// Up to three sensors with most blame for the first 50 alarms on faulty rows, as in an event, the first most.
     pub blamed: Vec<String>,
     /// The rows from the onset until the first event that is open on a faulty row opened: negative if it was earlier.
     pub event_delay: Option<i64>,
@@ -229,7 +230,12 @@ fn mismatch(error: super::metrics::LengthMismatch) -> Error {
 
 fn blamed(model: &Model, counted: &[Verdict], test: &Test) -> Vec<String> {
     let mut totals: Vec<(f32, String)> = model.names().into_iter().map(|name| (0.0, name)).collect();
-    for (verdict, _) in counted.iter().zip(&test.faulty).filter(|(verdict, faulty)| verdict.alarm && **faulty) {
+    for (verdict, _) in counted
+        .iter()
+        .zip(&test.faulty)
+        .filter(|(verdict, faulty)| verdict.alarm && **faulty)
+        .take(BLAME_ALARMS as usize)
+    {
         totals.iter_mut().zip(&verdict.shares).for_each(|(total, share)| total.0 += share);
     }
     totals.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -26,7 +26,7 @@ struct Envelope {
 
 /// A kind of file, by the word for it.
 #[derive(Clone, Copy)]
-pub(super) struct Container(pub &'static str);
+pub(crate) struct Container(pub &'static str);
 
 impl Container {
     pub fn pack(self, header: &impl Serialize, arrays: &Arrays) -> Result<Vec<u8>> {

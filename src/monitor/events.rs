@@ -6,7 +6,7 @@ use super::{Status, Suspect, Verdict};
 use crate::detectors::Config;
 
 /// Later in an event, the control loops have spread a fault over the whole plant.
-const BLAME_ALARMS: u64 = 50;
+pub(crate) const BLAME_ALARMS: u64 = 50;
 
 /// A stretch of alarms. Rows are numbered as in [`Verdict::row`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

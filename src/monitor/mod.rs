@@ -3,7 +3,7 @@
 mod anomalies;
 mod checkpoint;
 mod constants;
-mod container;
+pub(crate) mod container;
 mod events;
 mod fit;
 mod history;
@@ -20,6 +20,7 @@ mod training;
 mod transfer;
 mod verdict;
 
+pub(crate) use events::BLAME_ALARMS;
 pub use events::Event;
 pub(crate) use fit::standardised;
 pub use fit::{Fit, MAX_SENSORS, MIN_ROWS};

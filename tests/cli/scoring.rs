@@ -38,6 +38,25 @@ fn the_default_monitor_finds_and_blames_a_fault_and_watch_agrees_across_a_restar
 }
 
 #[test]
+fn interleaved_streams_score_as_they_do_alone() {
+    let (folder, plant) = (Folder::with_model("--method scan"), plant());
+    let lines: Vec<_> = plant.lines().collect();
+    let header = format!("asset,{}", lines[0]);
+    let turns = (1..=60).flat_map(|row| [format!("a,{}", lines[row]), format!("b,{}", lines[340 + row])]);
+    let turns: Vec<_> = turns.collect();
+    folder.write("fleet.csv", format!("{header}\n{}\n", turns.join("\n")));
+    let detected = rows(&folder.succeed("detect model fleet.csv --stream asset"));
+    let turns: Vec<_> = turns.iter().map(String::as_str).collect();
+    assert_same_scores(&rows(&converse(&folder, "watch model --stream asset", &header, &turns)), &detected);
+    for (name, range) in [("a", "1-60"), ("b", "341-400")] {
+        let alone = rows(&folder.succeed(&format!("detect model plant.csv --rows {range}")));
+        let own = detected.iter().filter(|row| row["stream"] == name).zip(&alone);
+        let renumbered = own.map(|(row, alone)| row.clone().into_iter().chain([("row".into(), alone["row"].clone())]));
+        assert_same_scores(&renumbered.map(Row::from_iter).collect::<Vec<_>>(), &alone);
+    }
+}
+
+#[test]
 fn a_bad_line_does_not_stop_watch() {
     let folder = Folder::with_model("--method pca");
     let lines = ["0.1,2705,90,1", "0.1,2705", "0.1,Bad,90,1", "0.1,2705,90,2"];

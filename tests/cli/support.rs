@@ -38,7 +38,9 @@ impl Folder {
 
     /// `foreshock` with `arguments`, which are separated by spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_foreshock"));
+        // A packed test is told where the program is.
+        let program = std::env::var_os("FORESHOCK_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_foreshock").into());
+        let mut command = Command::new(program);
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command
     }

@@ -5,5 +5,4 @@ mod components;
 mod search;
 mod support;
 #[cfg(all(feature = "datasets", feature = "files"))]
-mod tep;
 mod tuning;

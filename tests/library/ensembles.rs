@@ -26,7 +26,8 @@ fn fenet_of_any_depth_finds_a_change_that_single_rows_hide() {
         let mut config = quick(&[Method::Fenet]);
         (config.fenet.layers, config.fenet.window, config.fenet.combinations) = (layers, 100, 3);
         config.fenet.groups = vec![names(&[1, 2])];
-        let model = Fit::new(&GPU, &config).validation(&[table(SENSORS, stationary(3, 2500, SENSORS))]);
+        let validation = [table(SENSORS, stationary(3, 2500, SENSORS))];
+        let model = Fit::new(&GPU, &config).validation(&validation);
         let verdicts = score(&model.run(&[table(SENSORS, stationary(1, 1500, SENSORS))]).unwrap(), &values);
         let rates = [alarm_rate(&verdicts[..600]), alarm_rate(&verdicts[900..])];
         assert!(rates[0] <= 0.05 && rates[1] >= 0.9, "{layers} layers: {rates:?}");

@@ -1,6 +1,5 @@
 use std::sync::LazyLock;
 
-use foreshock::stats::random::normal;
 use foreshock::{Config, Fit, Gpu, Method, Model, Monitor, Table, Transfer, Verdict};
 
 pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());

@@ -47,19 +47,30 @@ class Detector:
         self.methods, self.false_alarms, self.epochs, self.seed = methods, false_alarms, epochs, seed
         self.settings, self.adapter = settings, adapter
 
-    def fit(self, X: Any, y: Any = None, *, validation: Any = None) -> "Detector":
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        validation: Any = None,
+        source_normal: Any = None,
+        source_fault: Any = None,
+        target: Any = None,
+    ) -> "Detector":
         """Learns from normal rows: an array, a frame, or a list of them that are separate runs. `y` is ignored.
 
-        `validation` is other normal data of the same kind, on which the limit is then set.
+        `validation` is other normal data of the same kind, on which the limit is then set. The other three are the
+        data from which `faenet` learns its features.
         """
-        runs, others = ([] if data is None else [data] if _tables.is_table(data) else data for data in (X, validation))
-        names, left_out = _tables.sensors_of(runs[0] if runs else X)
+        given = X, validation, source_normal, source_fault, target
+        runs = [[] if data is None else [data] if _tables.is_table(data) else data for data in given]
+        names, left_out = _tables.sensors_of(runs[0][0] if runs[0] else X)
         methods = self.methods.replace(" ", "").split(",") if isinstance(self.methods, str) else self.methods
         own = {"methods": methods, "false_alarms": self.false_alarms, "epochs": self.epochs, "seed": self.seed}
         settings = {**(self.settings or {}), **{key: value for key, value in own.items() if value is not None}}
-        training, held = ([_tables.frame_of(run, names, names) for run in data] for data in (runs, others))
+        frames = [[_tables.frame_of(run, names, names) for run in data] for data in runs]
         text = json.dumps(settings, default=lambda number: number.tolist())
-        self._adopt(_native.Model.fit(training, held, text, self.adapter), names)
+        self._adopt(_native.Model.fit(frames, text, self.adapter), names)
         if left_out:
             self.notes_.insert(0, f"left out as times, row numbers, labels or text: {', '.join(left_out)}")
         return self

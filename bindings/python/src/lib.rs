@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use foreshock::{Config, Error, Fit, Gpu, Table, Verdict};
+use foreshock::{Config, Error, Fit, Gpu, Table, Transfer, Verdict};
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -76,18 +76,16 @@ impl Model {
         foreshock::Model::from_bytes(bytes).map(Self).map_err(raised)
     }
 
+    /// `data` are the training, the validation, the source's normal, its faulty, and the target's runs.
     #[staticmethod]
-    fn fit(
-        py: Python,
-        runs: Vec<Frame>,
-        validation: Vec<Frame>,
-        settings: &str,
-        adapter: Option<String>,
-    ) -> PyResult<Self> {
+    fn fit(py: Python, data: [Vec<Frame>; 5], settings: &str, adapter: Option<String>) -> PyResult<Self> {
         let config: Config =
             serde_json::from_str(settings).map_err(|cause| PyValueError::new_err(cause.to_string()))?;
-        let (runs, validation) = (tables(runs)?, tables(validation)?);
-        py.detach(|| Fit::new(&device(adapter)?, &config).validation(&validation).run(&runs)).map(Self).map_err(raised)
+        let [runs, validation, normal, faulty, target] = data.map(tables);
+        let (runs, validation) = (runs?, validation?);
+        let transfer = Transfer { normal: normal?, faulty: faulty?, target: target? };
+        let fit = || Fit::new(&device(adapter)?, &config).validation(&validation).transfer(&transfer).run(&runs);
+        py.detach(fit).map(Self).map_err(raised)
     }
 
     #[staticmethod]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use foreshock::bench::{Ceilings, KERNELS, KernelTiming, MethodTiming, Sizes};
+use foreshock::bench::{Ceilings, KERNELS, KernelTiming, MethodTiming, Sizes, Workload};
 use foreshock::kernels::measure_tiles;
 use foreshock::{Config, Method};
 
@@ -20,12 +20,18 @@ enum Part {
 
 #[derive(Args)]
 pub struct Bench {
-    /// The methods to time, each alone [default: the default monitor, then every method]
+    /// Time only these methods, each alone [default: the default monitor, then every method]
     #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',')]
     method: Vec<Method>,
     /// Time only the methods or only the kernels
     #[arg(long)]
     only: Option<Part>,
+    /// Time only the kernels whose names have this text
+    #[arg(long, value_name = "TEXT", conflicts_with_all = ["method", "only"])]
+    kernel: Option<String>,
+    /// Write the first such kernel's inputs and output to this safetensors file, for a peer to check
+    #[arg(long, value_name = "FILE", requires = "kernel")]
+    arrays: Option<PathBuf>,
     /// The sensors of the simulated data
     #[arg(long, default_value_t = Sizes::default().sensors, value_parser = size(2, 2000))]
     sensors: usize,
@@ -63,7 +69,12 @@ impl Bench {
         let Self { sensors, training_rows, batch_rows, streams, .. } = self;
         let sizes = Sizes { sensors, training_rows, batch_rows, streams };
         let (configs, mut progress) = (self.configs(), terminal::progress());
-        let workloads = if self.only == Some(Part::Methods) { &[] } else { KERNELS };
+        let workloads = self.workloads()?;
+        if let Some(path) = &self.arrays {
+            let mut file = draft(path, &self.plot)?;
+            file.write_all(&workloads[0].arrays(&gpu)?)?;
+            file.commit()?;
+        }
         let (mut done, total) = (0.0, (configs.len() + workloads.len()) as f64);
         let mut next = |name: &str| {
             progress(name, done / total);
@@ -96,11 +107,21 @@ impl Bench {
         Ok(file.commit()?)
     }
 
+    fn workloads(&self) -> Result<Vec<Workload>> {
+        let text = self.kernel.as_deref().unwrap_or_default();
+        let named = KERNELS.iter().filter(|workload| workload.name.to_lowercase().contains(&text.to_lowercase()));
+        if named.clone().count() == 0 {
+            let names: Vec<_> = KERNELS.iter().map(|workload| workload.name).collect();
+            return Err(format!("no kernel's name has `{text}`; they are: {}", names.join("; ")).into());
+        }
+        Ok(named.filter(|_| self.only != Some(Part::Methods) && self.method.is_empty()).copied().collect())
+    }
+
     fn configs(&self) -> Vec<Config> {
         let alone = if self.method.is_empty() { Method::ALL } else { &self.method };
         let default = self.method.is_empty().then(Config::default);
         let all = default.into_iter().chain(alone.iter().map(|&method| Config::with_methods(&[method])));
-        let mut configs: Vec<_> = all.filter(|_| self.only != Some(Part::Kernels)).collect();
+        let mut configs: Vec<_> = all.filter(|_| self.only != Some(Part::Kernels) && self.kernel.is_none()).collect();
         configs.iter_mut().for_each(|config| config.epochs = self.epochs);
         configs
     }

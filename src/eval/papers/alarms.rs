@@ -48,7 +48,7 @@ fn faults(outcome: &Outcome) -> Sheet {
     row("worst normal run".to_owned(), None, outcome.normal_worst());
     Sheet::new(&["run", "detection %", "false alarms %", "first alarm", "event opens", "blamed"], rows)
         .note("Delays are rows after the onset; a negative one is an event that was open already.")
-        .note("Blame is summed over all alarms after the onset.")
+        .note("Blame is summed over the first 50 alarms after the onset.")
 }
 
 fn each_normal_run(outcome: &Outcome) -> Sheet {

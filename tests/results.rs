@@ -1,0 +1,84 @@
+//! The floors under the results of docs/results.md, with default settings, on the data in `FORESHOCK_DATA`.
+
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use foreshock::datasets::Store;
+use foreshock::eval::protocols::*;
+use foreshock::eval::{Lab, Outcome};
+use foreshock::{Config, Gpu, Method};
+
+static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
+
+fn run(protocol: Protocol, methods: &[Method], quick: bool) -> Rc<Outcome> {
+    let mut lab = Lab::new(&GPU, Source { store: Store::from_env().unwrap(), quick });
+    lab.run(protocol, &Config::with_methods(methods)).unwrap()
+}
+
+const DEFAULT: &[Method] = &[Method::SmkDca, Method::Scan];
+
+fn assert_blames(outcome: &Outcome, fault: usize, causes: &[&str]) {
+    let blamed = &outcome.fault(fault).unwrap().blamed;
+    assert!(blamed.iter().any(|name| causes.contains(&name.as_str())), "fault {fault}: {blamed:?}");
+}
+
+#[test]
+#[ignore = "needs FORESHOCK_DATA"]
+fn the_default_monitor_finds_and_blames_the_faults_of_tep() {
+    let outcome = run(TEP, DEFAULT, false);
+    assert!(outcome.mean_detection() >= Some(0.965), "{:?}", outcome.mean_detection());
+    for (fault, least) in [(3, 0.83), (9, 0.88), (15, 0.98)] {
+        assert!(outcome.detection(fault) >= Some(least), "fault {fault}: {:?}", outcome.detection(fault));
+    }
+    let false_alarms = [outcome.twin(3), outcome.twin(9), outcome.normal_mean()].map(Option::unwrap);
+    assert!(false_alarms.iter().all(|&rate| rate <= 0.02), "{false_alarms:?}");
+    [4, 11, 14].into_iter().for_each(|fault| assert_blames(&outcome, fault, &["XMV10", "XMEAS9"]));
+    for (fault, cause) in [(6, "XMV3"), (7, "XMV4"), (15, "XMV11")] {
+        assert_blames(&outcome, fault, &[cause]);
+    }
+}
+
+#[test]
+#[ignore = "needs FORESHOCK_DATA"]
+fn each_method_alone_finds_the_plain_faults_of_tep() {
+    for (method, least) in [(Method::SmkDca, 0.95), (Method::Kpca, 0.82), (Method::Kica, 0.78)] {
+        let outcome = run(TEP, &[method], false);
+        let plain = outcome.faults().filter(|(fault, _)| ![3, 9, 15].contains(fault));
+        let detection = plain.map(|(_, run)| run.metrics.detection_rate.unwrap()).sum::<f64>() / 18.0;
+        let false_alarms = outcome.normal_mean().unwrap();
+        println!("{method}: {detection} at {false_alarms}, worst run {:?}", outcome.normal_worst());
+        assert!(detection >= least && false_alarms <= 0.02, "{method}: {detection} at {false_alarms}");
+        assert_blames(&outcome, 4, &["XMV10"]);
+        assert_blames(&outcome, 7, &["XMV4"]);
+    }
+}
+
+#[test]
+#[ignore = "needs FORESHOCK_DATA"]
+fn a_limit_from_one_normal_run_holds_on_the_others() {
+    let median = run(TEP_EACH_NORMAL_RUN, &[Method::Scan], false).normal_median().unwrap();
+    assert!(median <= 0.03, "{median}");
+}
+
+#[test]
+#[ignore = "needs FORESHOCK_DATA"]
+fn a_start_up_in_the_training_rows_hides_no_fault() {
+    let outcome = run(CLOSED_LOOP_WITH_TRANSIENT, DEFAULT, false);
+    let (rates, false_alarms) = ([3, 5, 9, 16].map(|fault| outcome.detection(fault)), outcome.normal_mean().unwrap());
+    assert!(rates.iter().all(|&rate| rate >= Some(0.9)) && false_alarms <= 0.02, "{rates:?} at {false_alarms}");
+}
+
+#[test]
+#[ignore = "needs FORESHOCK_DATA"]
+fn the_scan_finds_the_anomalies_of_skab() {
+    let pooled = &run(SKAB, &[Method::Scan], false).pooled;
+    assert!(pooled.f1 >= Some(0.78) && pooled.false_alarm_rate.unwrap() <= 0.27, "{pooled:?}");
+}
+
+#[test]
+#[ignore = "needs FORESHOCK_DATA"]
+fn the_fault_of_the_real_plant_raises_an_event_after_a_quiet_day() {
+    let outcome = run(PLANT, DEFAULT, false);
+    let (delay, false_alarms) = (outcome.fault(1).unwrap().event_delay, outcome.normal_mean().unwrap());
+    assert!(delay.is_some() && false_alarms <= 0.1, "{delay:?} at {false_alarms}");
+}
