@@ -61,9 +61,12 @@ pub(super) fn keep_usable(rows: &mut Vec<Row>, sensors: usize, notes: &mut Vec<S
     let ranges = for_columns(rows, sensors, |_, readings| {
         readings.retain(|reading| reading.is_finite());
         let [low, high] = [0.05, 0.95].map(|share| quantile(readings, share));
-        // A signal that is seldom on has no range to go by.
-        let reach = if high > low { WILD * (high - low) } else { 1e6 * high.abs().max(1.0) };
-        (low - reach).max(-1e150)..=(high + reach).min(1e150)
+        let within = |reach: f64| (low - reach).max(-1e150)..=(high + reach).min(1e150);
+        let (near, possible) = (within(WILD * (high - low)), within(1e6 * high.abs().max(low.abs()).max(1.0)));
+        let far: Vec<_> = readings.iter().filter(|x| !near.contains(x) && possible.contains(x)).collect();
+        // Far readings are a mode, such as a pump that seldom runs, unless they are rare or one code such as -9999.
+        let is_mode = 100 * far.len() > readings.len() && far.iter().any(|x| *x != far[0]);
+        if is_mode || high == low { possible } else { near }
     });
     let mut drop = |why: &str, unusable: &dyn Fn(&[f64]) -> bool| {
         let before = rows.len();

@@ -96,7 +96,7 @@ fn slices_add_up_to_the_whole() {
 
 #[test]
 fn sums_longer_than_lavapipes_loop_cap_are_whole_or_refused() {
-    for (tile, depth) in Tile::ALL.into_iter().zip([131_072, 131_072, 32_768, 32_768]) {
+    for (tile, depth) in Tile::ALL.into_iter().zip([131_072, 131_072, 131_072, 32_768, 32_768]) {
         let ones = |depth| upload(&[DMatrix::from_element(depth, 1, 1.0)]);
         let (longest, longer, c) = (ones(depth), ones(depth + 1), zeros([1, 1, 1]));
         run(&GPU, |recording| Matmul::new(&longest, &longest).transpose_a().tile(tile).record(recording, &c));
