@@ -4,6 +4,7 @@
 // queries, output: rows x n, n within QUADS quads.  keys, values: rings of n columns.
 // summary: rows x 2, the log of the softmax's denominator and the number of earlier rows seen, for the gradient.
 // A team does QUERIES adjacent rows of one stream, and its members take the keys in turn, four at a time.
+// With SHUFFLE a team is one invocation, and the whole workgroup goes through the same keys.
 
 struct Params {
     queries: View,
@@ -23,6 +24,8 @@ struct Params {
 @group(0) @binding(6) var<storage, read_write> summary: array<vec4f>;
 
 const LOWEST = -3e38f;
+// The rows that go through the same keys.
+const TOGETHER = select(1, GROUP, SHUFFLE) * QUERIES;
 
 var<private> query: array<array<vec4f, QUERIES>, QUADS>;
 var<private> mixed: array<array<vec4f, QUERIES>, QUADS>;
@@ -30,12 +33,29 @@ var<private> seen: array<u32, QUERIES>;
 var<private> peak: array<f32, QUERIES>;
 var<private> mass: array<f32, QUERIES>;
 
-// Takes in the four keys from `back` rows before `place`, which is that of the last of the QUERIES rows.
-fn attend(part: u32, place: Place, back: u32) {
+// One quad of four rows. With SHUFFLE, the first of `rows` is the one that this invocation loads.
+fn four_keys(rows: vec4u, quad: u32) -> mat4x4f {
+    if SHUFFLE {
+        return from_four(keys[rows.x + quad]);
+    }
+    return mat4x4f(keys[rows.x + quad], keys[rows.y + quad], keys[rows.z + quad], keys[rows.w + quad]);
+}
+
+fn four_values(rows: vec4u, quad: u32) -> mat4x4f {
+    if SHUFFLE {
+        return from_four(values[rows.x + quad]);
+    }
+    return mat4x4f(values[rows.x + quad], values[rows.y + quad], values[rows.z + quad], values[rows.w + quad]);
+}
+
+// Takes in the four keys from `back` rows before `place`, which is that of the last of the TOGETHER rows. This
+// invocation's rows begin `within` rows after their first.
+fn attend(part: u32, place: Place, back: u32, within: u32) {
+    let loaded = back + within / QUERIES % 4;
     var scores: array<vec4f, QUERIES>;
-    let key = four_rows(params.keys, part, place, back);
+    let key = four_rows(params.keys, part, place, loaded);
     for (var d = 0u; d < QUADS; d++) {
-        let block = mat4x4f(keys[key.x + d], keys[key.y + d], keys[key.z + d], keys[key.w + d]);
+        let block = four_keys(key, d);
         for (var q = 0u; q < QUERIES; q++) {
             scores[q] += query[d][q] * block;
         }
@@ -43,7 +63,7 @@ fn attend(part: u32, place: Place, back: u32) {
     var kept: array<f32, QUERIES>;
     for (var q = 0u; q < QUERIES; q++) {
         // A key after the query wraps to a huge lag.
-        let visible = vec4u(back + q + 1 - QUERIES) + vec4u(0, 1, 2, 3) <= vec4u(seen[q]);
+        let visible = vec4u(back + within + q + 1 - TOGETHER) + vec4u(0, 1, 2, 3) <= vec4u(seen[q]);
         let score = select(vec4f(LOWEST), scores[q], visible);
         let highest = max(peak[q], max(max(score.x, score.y), max(score.z, score.w)));
         kept[q] = decay(vec4f(peak[q] - highest)).x;
@@ -51,9 +71,9 @@ fn attend(part: u32, place: Place, back: u32) {
         mass[q] = mass[q] * kept[q] + total(scores[q]);
         peak[q] = highest;
     }
-    let value = four_rows(params.values, part, place, back);
+    let value = four_rows(params.values, part, place, loaded);
     for (var d = 0u; d < QUADS; d++) {
-        let block = mat4x4f(values[value.x + d], values[value.y + d], values[value.z + d], values[value.w + d]);
+        let block = four_values(value, d);
         for (var q = 0u; q < QUERIES; q++) {
             mixed[d][q] = mixed[d][q] * kept[q] + block * scores[q];
         }
@@ -76,11 +96,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         }
     }
 
-    var place = place_of(places[min(first, last)]);
-    place.slot += QUERIES - 1;
-    let span = select(0, seen[0] + QUERIES, first <= last);
+    let within = first % TOGETHER;
+    var place = place_of(places[min(first - within, last)]);
+    place.slot += TOGETHER - 1;
+    let span = select(0, min(place.earlier, params.context - 1) + TOGETHER, first - within <= last);
     for (var back = 4 * member.lane; back < span; back += 4 * TEAM) {
-        attend(part, place, back);
+        attend(part, place, back, within);
     }
 
     var share: array<f32, QUERIES>;

@@ -7,10 +7,13 @@
 // TEAM                      1: each of a workgroup's GROUP invocations has its own tile and reads memory itself.
 //                           Otherwise its TEAM x TEAM invocations share a tile, and the operands pass through
 //                           workgroup memory, DEEP blocks of k at a time.
+// SHUFFLE                   with TEAM = 1 and HIGH > 1: the workgroup shares its loads of B, as shuffle.wgsl says
 //
 // A block is a mat4x4f whose four vectors are rows. Every shape adds the terms in the same order.
 
 const DEEP = 4u;
+// The blocks of rows that go through the same range of k together.
+const DOWN = select(TEAM, GROUP, SHUFFLE) * HIGH;
 
 var<workgroup> staged_a: array<mat4x4f, DEEP * TEAM * HIGH>;
 var<workgroup> staged_b: array<mat4x4f, DEEP * TEAM * WIDE>;
@@ -53,11 +56,16 @@ fn block_a(part: u32, i: u32, k: u32) -> mat4x4f {
     return block;
 }
 
-fn block_b(part: u32, k: u32, j: u32) -> mat4x4f {
+fn block_b(part: u32, k: u32, j: u32, local: u32) -> mat4x4f {
     let row = 4 * select(k, j, TRANSPOSE_B == 1);
     let quad = select(j, k, TRANSPOSE_B == 1);
-    let block = mat4x4f(
-        quad_b(part, row, quad), quad_b(part, row + 1, quad), quad_b(part, row + 2, quad), quad_b(part, row + 3, quad));
+    var block: mat4x4f;
+    if SHUFFLE {
+        block = from_four(quad_b(part, row + local % 4, quad));
+    } else {
+        block = mat4x4f(
+            quad_b(part, row, quad), quad_b(part, row + 1, quad), quad_b(part, row + 2, quad), quad_b(part, row + 3, quad));
+    }
     if TRANSPOSE_B == 1 {
         return transpose(block);
     }
@@ -81,13 +89,13 @@ fn accumulate() {
     }
 }
 
-fn sum_directly(part: u32, corner: vec2u, depth: vec2u) {
+fn sum_directly(part: u32, corner: vec2u, depth: vec2u, local: u32) {
     for (var k = depth.x; k < depth.y; k++) {
         for (var i = 0u; i < HIGH; i++) {
             blocks_a[i] = block_a(part, corner.y + i, k);
         }
         for (var j = 0u; j < WIDE; j++) {
-            blocks_b[j] = block_b(part, k, corner.x + j);
+            blocks_b[j] = block_b(part, k, corner.x + j, local);
         }
         accumulate();
     }
@@ -99,7 +107,7 @@ fn sum_in_stages(part: u32, corner: vec2u, depth: vec2u, local: u32) {
             staged_a[n] = block_a(part, corner.y + n % (TEAM * HIGH), first + n / (TEAM * HIGH));
         }
         for (var n = local; n < DEEP * TEAM * WIDE; n += GROUP) {
-            staged_b[n] = block_b(part, first + n / (TEAM * WIDE), corner.x + n % (TEAM * WIDE));
+            staged_b[n] = block_b(part, first + n / (TEAM * WIDE), corner.x + n % (TEAM * WIDE), local);
         }
         workgroupBarrier();
         for (var k = 0u; k < min(DEEP, depth.y - first); k++) {
@@ -139,24 +147,25 @@ fn product(group: vec3u, local: u32, across: u32, slices: u32) {
 
     // In blocks: the tile's first column and row, and its range of k.
     var corner = tile * vec2u(WIDE, HIGH) * TEAM;
+    let top = corner.y - select(0, local * HIGH, SHUFFLE);
     let blocks = (select(params.a.columns, params.a.rows, TRANSPOSE_A == 1) + 3) / 4;
     let share = (blocks + slices - 1) / slices;
     var depth = vec2u(slice * share, min(slice * share + share, blocks));
     if BAND_C == 1 {
-        corner.x += u32(max(i32(band_start(params.c, 4 * corner.y)), 0));
+        corner.x += u32(max(i32(band_start(params.c, 4 * top)), 0));
     }
     if BAND_A == 1 && TRANSPOSE_A == 0 {
-        depth = vec2u(u32(max(i32(band_start(params.a, 4 * corner.y)), 0)), min(corner.y + TEAM * HIGH, blocks));
+        depth = vec2u(u32(max(i32(band_start(params.a, 4 * top)), 0)), min(top + DOWN, blocks));
     }
     if BAND_A == 1 && TRANSPOSE_A == 1 {
-        depth = vec2u(corner.y, min(corner.y + TEAM * HIGH + (params.a.band + 2) / 4, blocks));
+        depth = vec2u(top, min(top + DOWN + (params.a.band + 2) / 4, blocks));
     }
-    if 4 * corner.y >= params.c.rows {
+    if 4 * top >= params.c.rows {
         return;
     }
 
     if TEAM == 1 {
-        sum_directly(part, corner, depth);
+        sum_directly(part, corner, depth, local);
     } else {
         sum_in_stages(part, corner, depth, local);
     }

@@ -18,6 +18,8 @@ const PLAYERS = COLUMNS + COLUMNS % 2;
 var<private> uncentred: bool;
 var<private> displaced: array<u32, OWNED>;
 
+// A row with a smaller squared length is only the rounding left over from others, and never becomes orthogonal to them.
+var<private> negligible: f32;
 var<private> block: array<mat4x4f, OWNED>;
 var<private> own_triangle: array<array<f32, select(1, COLUMNS, TEAM == 1)>, select(1, COLUMNS, TEAM == 1)>;
 var<workgroup> shared_triangle: array<array<f32, COLUMNS>, COLUMNS>;
@@ -138,8 +140,7 @@ fn products(p: u32, q: u32) -> vec3f {
 // Makes rows p and q orthogonal, and says whether they needed it.
 fn rotate(p: u32, q: u32) -> bool {
     let sums = products(p, q);
-    // A row that is only the rounding left over from another never becomes orthogonal to it.
-    let needed = abs(sums.z) > 2e-6 * sqrt(sums.x) * sqrt(sums.y) & min(sums.x, sums.y) > max(1e-16 * max(sums.x, sums.y), 1e-30);
+    let needed = abs(sums.z) > 2e-6 * sqrt(sums.x) * sqrt(sums.y) & min(sums.x, sums.y) > negligible;
     let cotangent = clamp((sums.y - sums.x) / select(1, 2 * sums.z, needed), -1e18, 1e18);
     let tangent = select(0, select(-1.0, 1.0, cotangent >= 0) / (abs(cotangent) + sqrt(1 + cotangent * cotangent)), needed);
     let cosine = 1 / sqrt(1 + tangent * tangent);
@@ -207,6 +208,11 @@ fn window_of(group: vec3u, local: u32) -> u32 {
 // Decomposes the window that ends at `place`, and says whether it converged. The whole team must call it.
 fn decompose(place: Place, lane: u32) -> bool {
     triangulate(place, lane);
+    negligible = 1e-30;
+    for (var row = 0u; row < columns(); row++) {
+        negligible = max(negligible, 1e-16 * products(row, row).x);
+    }
+    meet();
     var turned = true;
     for (var count = 0u; count < SWEEPS && turned; count++) {
         turned = sweep(lane);

@@ -140,6 +140,11 @@ pub(crate) trait Detector {
         10
     }
 
+    /// The widest kernel for the density of its scores' logarithms. A wider one allows for more doubt about the tail.
+    fn widest_kernel(&self) -> f64 {
+        0.2
+    }
+
     /// Whether its windows are so long that it trains better with the gaps within a file closed up than cut at them.
     fn closes_gaps(&self) -> bool {
         false

@@ -4,8 +4,8 @@ use crate::Result;
 use crate::gpu::{Buffer, Gpu, GpuResult, Recording, Tuning};
 use crate::kernels::{Matrix, Places, Ring, Room};
 
-/// The most rows of one stream in a chunk that many streams share.
-const FLEET_CHUNK: usize = 32;
+/// The most rows of one stream in a chunk that hundreds share. With one more, the scan's rings would double.
+const FLEET_CHUNK: usize = 15;
 
 /// Makes the rings in which a detector keeps all that it remembers of a stream.
 pub(crate) struct Rings {
@@ -21,7 +21,7 @@ impl Rings {
     pub fn new(gpu: &Gpu, sensors: usize, streams: usize) -> Self {
         let most = if gpu.tuning() == Tuning::Software { 1024 } else { 4096 };
         let most = most.min((1 << 20) / sensors.next_power_of_two());
-        let chunk = if streams == 1 { most } else { FLEET_CHUNK };
+        let chunk = if streams == 1 { most } else { (FLEET_CHUNK * 256 / streams).clamp(FLEET_CHUNK, most) };
         Self { gpu: gpu.clone(), room: Room { streams, chunk }, longest: most.min(streams * chunk), made: Vec::new() }
     }
 
@@ -76,6 +76,11 @@ pub(crate) trait Scoring: Send {
     /// How many of a stream's first rows it cannot judge.
     fn warming(&self) -> usize {
         0
+    }
+
+    /// How many of a run's first rows say nothing of the limit, because their windows are not yet their own.
+    fn settling(&self) -> usize {
+        self.warming()
     }
 
     /// Whether it discounts marked values itself. If not, it is warming again after a gap or a row without data.

@@ -39,7 +39,7 @@ impl Gpu {
         let adapter = adapter::choose(wanted)?;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("foreshock"),
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_features: adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SUBGROUP),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
@@ -74,6 +74,14 @@ impl Gpu {
     /// The adapter in use.
     pub fn adapter(&self) -> &Adapter {
         &self.shared.adapter
+    }
+
+    /// Whether kernels may pass values within a subgroup. Only lavapipe is known to gain from it.
+    pub(crate) fn shuffles(&self) -> bool {
+        let Adapter { tuning, backend, .. } = self.adapter();
+        *tuning == Tuning::Software
+            && backend == "vulkan"
+            && self.shared.device.features().contains(wgpu::Features::SUBGROUP)
     }
 
     /// The family of kernel shapes in use.

@@ -8,7 +8,7 @@ use super::{Gpu, GpuError, GpuResult};
 
 /// A WGSL kernel with the entry point `main` and a uniform `params` in group 0.
 pub struct Shader {
-    /// The name in errors and profiles. No two shaders share one.
+    /// The name in errors and profiles.
     pub name: &'static str,
     /// The files that it includes, then its own.
     pub sources: &'static [&'static str],
@@ -36,7 +36,8 @@ macro_rules! params {
 }
 pub(crate) use params;
 
-pub(super) type KernelKey = (&'static str, Vec<(&'static str, u32)>);
+/// A shader's name, its constants, and the lengths of its sources, which tell two choices of includes apart.
+pub(super) type KernelKey = (&'static str, Vec<(&'static str, u32)>, Vec<usize>);
 
 /// A shader compiled with one choice of constants.
 pub(super) struct Kernel {
@@ -61,7 +62,7 @@ impl Shader {
 
     pub(super) fn compile<P: Params>(&self, gpu: &Gpu, constants: &[(&'static str, u32)]) -> GpuResult<Arc<Kernel>> {
         let mut kernels = gpu.shared.kernels.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (self.name, constants.to_vec());
+        let key = (self.name, constants.to_vec(), self.sources.iter().map(|source| source.len()).collect());
         if let Some(kernel) = kernels.get(&key) {
             return Ok(kernel.clone());
         }

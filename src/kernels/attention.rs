@@ -6,8 +6,8 @@ use super::reduce::row_dots;
 use super::{MAX_WINDOW, Matmul, Matrix, Places, Tile};
 use crate::gpu::{Gpu, GpuResult, Recording, Shader, Tuning, params};
 
-const ATTENTION: Shader = shader!("attention", "math", "ring", "team");
-const BAND: Shader = shader!("attention_band", "math", "product");
+const ATTENTION: [Shader; 2] = shuffling_shader!("attention", "math", "ring", "team");
+const BAND: [Shader; 2] = shuffling_shader!("attention_band", "math", "product");
 
 params! { struct ForwardParams { queries: View, keys: View, values: View, output: View, summary: View, context: u32 } }
 params! { struct BandParams { a: View, b: View, c: View, summary: View, across: u32 } }
@@ -66,14 +66,14 @@ impl Attention<'_> {
         let [parts, rows, columns] = queries.shape();
         let ring = [parts, keys.rows(), columns];
         let shapes = [("keys", keys, ring), ("values", values, ring), ("output", output, queries.shape())];
-        require_shapes(ATTENTION.name, &shapes)?;
-        places.require(ATTENTION.name, rows, context)?;
-        require(ATTENTION.name, columns <= 256, "a query may have at most 256 columns")?;
+        require_shapes(ATTENTION[0].name, &shapes)?;
+        places.require(ATTENTION[0].name, rows, context)?;
+        require(ATTENTION[0].name, columns <= 256, "a query may have at most 256 columns")?;
         let shape = shape.unwrap_or_else(|| AttentionShape::choose(recording.gpu(), places, queries));
-        require(ATTENTION.name, shape.queries == 1 || places.streams() == 1, "this shape takes one stream")?;
+        require(ATTENTION[0].name, shape.queries == 1 || places.streams() == 1, "this shape takes one stream")?;
         // Drivers unroll loops of up to 32 quads; longer ones count towards lavapipe's cap.
         let bounded = columns <= 128 || shape.team > 1 || context <= MAX_WINDOW / 16;
-        require(ATTENTION.name, bounded, "this shape cannot do so wide a query over so long a context")?;
+        require(ATTENTION[0].name, bounded, "this shape cannot do so wide a query over so long a context")?;
 
         let summary = Matrix::in_parts(recording.gpu(), parts, rows, 2)?;
         let params = ForwardParams {
@@ -95,7 +95,8 @@ impl Attention<'_> {
         let team = Team::of(recording.gpu(), shape.team);
         let constants = team.constants(&[("QUADS", queries.quads() as u32), ("QUERIES", shape.queries)]);
         let groups = team.each(rows.div_ceil(shape.queries as usize), parts);
-        recording.dispatch(&ATTENTION, &constants, &params, &buffers, groups)?;
+        let shuffles = shape.queries > 1 && recording.gpu().shuffles();
+        recording.dispatch(&ATTENTION[usize::from(shuffles)], &constants, &params, &buffers, groups)?;
         Ok(summary)
     }
 
@@ -112,8 +113,8 @@ impl Attention<'_> {
         let Self { queries, keys, values, context, .. } = *self;
         let [parts, rows, _] = queries.shape();
         let alike = [("keys", keys), ("values", values), ("output", output), ("output_gradient", output_gradient)];
-        require_shapes(BAND.name, &alike.map(|(name, matrix)| (name, matrix, queries.shape())))?;
-        require_shapes(BAND.name, &[("summary", summary, [parts, rows, 2])])?;
+        require_shapes(BAND[0].name, &alike.map(|(name, matrix)| (name, matrix, queries.shape())))?;
+        require_shapes(BAND[0].name, &[("summary", summary, [parts, rows, 2])])?;
         let mut band = Matrix::in_parts(recording.gpu(), parts, rows, context + 4)?;
         band.view = View { columns: rows as u32, band: context as u32, ..band.view };
         let tile = tile.unwrap_or_else(|| Tile::choose(recording.gpu(), rows, context));
@@ -128,9 +129,9 @@ impl Attention<'_> {
 }
 
 fn fill_band(recording: &mut Recording, weights: bool, [a, b, summary, c]: [&Matrix; 4], tile: Tile) -> GpuResult<()> {
-    let (across, groups) = tile.cover(c, 1);
+    let (across, groups) = tile.cover(recording.gpu(), c, 1);
     let params = BandParams { a: a.view, b: b.view, c: c.view, summary: summary.view, across };
     let buffers = [("a", &a.buffer), ("b", &b.buffer), ("summary", &summary.buffer), ("c", &c.buffer)];
     let constants = [&tile.constants()[..], &[("WEIGHTS", weights.into())]].concat();
-    recording.dispatch(&BAND, &constants, &params, &buffers, groups)
+    recording.dispatch(&BAND[usize::from(tile.shuffles(recording.gpu()))], &constants, &params, &buffers, groups)
 }

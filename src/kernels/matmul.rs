@@ -5,7 +5,7 @@ use super::matrix::View;
 use super::{Matrix, Slices};
 use crate::gpu::{Gpu, GpuResult, Recording, Shader, Tuning, params};
 
-const MATMUL: Shader = shader!("matmul", "math", "activation", "product");
+const MATMUL: [Shader; 2] = shuffling_shader!("matmul", "math", "activation", "product");
 const ACTIVATION_BACKWARD: Shader = shader!("activation_backward", "math", "activation");
 
 params! { struct MatmulParams { a: View, b: View, c: View, bias: View, across: u32, slices: u32, slice_step: u32 } }
@@ -58,23 +58,23 @@ impl Tile {
     pub const SMALL: Self = Self { high: 1, wide: 1, team: 1, group: 32 };
     /// 8 x 16 results an invocation, straight from memory: for a software adapter.
     pub const REGISTERS: Self = Self { high: 2, wide: 4, team: 1, group: 8 };
-    /// 8 x 8 results an invocation, straight from memory: for a software adapter with few registers.
-    pub const REGISTERS_SQUARE: Self = Self { high: 2, wide: 2, team: 1, group: 8 };
+    /// 8 x 32 results an invocation, straight from memory: for a software adapter with many registers.
+    pub const REGISTERS_WIDE: Self = Self { high: 2, wide: 8, team: 1, group: 8 };
     /// 32 x 32 results a workgroup through workgroup memory, 4 x 4 an invocation: for a GPU.
     pub const STAGED: Self = Self { high: 1, wide: 1, team: 8, group: 64 };
     /// 64 x 64 results a workgroup through workgroup memory, 8 x 8 an invocation: for large products on a GPU.
     pub const STAGED_LARGE: Self = Self { high: 2, wide: 2, team: 8, group: 64 };
     /// Every tile.
-    pub const ALL: [Self; 5] = [Self::SMALL, Self::REGISTERS, Self::REGISTERS_SQUARE, Self::STAGED, Self::STAGED_LARGE];
+    pub const ALL: [Self; 5] = [Self::SMALL, Self::REGISTERS, Self::REGISTERS_WIDE, Self::STAGED, Self::STAGED_LARGE];
 
     pub(super) fn choose(gpu: &Gpu, rows: usize, columns: usize) -> Self {
         let large = rows * columns >= 1 << 20;
         match (gpu.preferred_tiles(), gpu.tuning()) {
             _ if rows <= 8 || columns <= 4 => Self::SMALL,
-            (Some(measured), _) => Self::ALL[measured[usize::from(large)]],
-            (None, Tuning::Software) => Self::REGISTERS,
-            (None, Tuning::Hardware) if large => Self::STAGED_LARGE,
-            (None, Tuning::Hardware) => Self::STAGED,
+            (Some(measured), _) if columns >= 32 => Self::ALL[measured[usize::from(large)]],
+            (_, Tuning::Software) => Self::REGISTERS,
+            (_, Tuning::Hardware) if large => Self::STAGED_LARGE,
+            (_, Tuning::Hardware) => Self::STAGED,
         }
     }
 
@@ -82,10 +82,16 @@ impl Tile {
         [("HIGH", self.high), ("WIDE", self.wide), ("TEAM", self.team), ("GROUP", self.group)]
     }
 
+    /// Whether its workgroups share their loads of B on this device.
+    pub(super) fn shuffles(self, gpu: &Gpu) -> bool {
+        self.team == 1 && self.high > 1 && gpu.shuffles()
+    }
+
     /// The tiles in a row of tiles, and the workgroups that cover `c`.
-    pub(super) fn cover(self, c: &Matrix, slices: u32) -> (u32, [u32; 3]) {
+    pub(super) fn cover(self, gpu: &Gpu, c: &Matrix, slices: u32) -> (u32, [u32; 3]) {
         let (high, wide) = (self.high * self.team, self.wide * self.team);
-        let quads = if c.view.band == 0 { c.quads() as u32 } else { c.view.band.div_ceil(4) + high };
+        let together = if self.shuffles(gpu) { high * self.group } else { high };
+        let quads = if c.view.band == 0 { c.quads() as u32 } else { c.view.band.div_ceil(4) + together };
         let across = quads.div_ceil(wide);
         let down = c.view.rows.div_ceil(4 * high);
         let groups = match (self.team, self.high) {
@@ -166,13 +172,13 @@ impl<'a> Matmul<'a> {
         let mut shapes =
             vec![("a", a, stored(rows, depth, transpose_a)), ("b", b, stored(depth, columns, transpose_b))];
         shapes.extend(self.bias.map(|bias| ("bias", bias, [parts, 1, columns])));
-        require_shapes(MATMUL.name, &shapes)?;
+        require_shapes(MATMUL[0].name, &shapes)?;
         let (slices, slice_step) = self.slices.params();
         let plain = self.bias.is_none() && self.activation == Activation::Identity;
-        require(MATMUL.name, plain || slices == 1, "a sliced product can have no bias or activation")?;
+        require(MATMUL[0].name, plain || slices == 1, "a sliced product can have no bias or activation")?;
         let tile = self.tile.unwrap_or_else(|| Tile::choose(recording.gpu(), rows, columns));
         let terms = if a.view.band == 0 { depth.div_ceil(slices as usize) } else { a.view.band as usize };
-        require(MATMUL.name, terms <= tile.max_depth(), "the sums are too long for one slice")?;
+        require(MATMUL[0].name, terms <= tile.max_depth(), "the sums are too long for one slice")?;
 
         let mut constants = vec![
             ("TRANSPOSE_A", transpose_a.into()),
@@ -183,10 +189,10 @@ impl<'a> Matmul<'a> {
             ("ACCUMULATE", self.accumulate.into()),
         ];
         constants.extend(tile.constants());
-        let (across, groups) = tile.cover(c, slices);
+        let (across, groups) = tile.cover(recording.gpu(), c, slices);
         let bias = self.bias.unwrap_or(b);
         let params = MatmulParams { a: a.view, b: b.view, c: c.view, bias: bias.view, across, slices, slice_step };
         let buffers = [("a", &a.buffer), ("b", &b.buffer), ("bias", &bias.buffer), ("c", &c.buffer)];
-        recording.dispatch(&MATMUL, &constants, &params, &buffers, groups)
+        recording.dispatch(&MATMUL[usize::from(tile.shuffles(recording.gpu()))], &constants, &params, &buffers, groups)
     }
 }

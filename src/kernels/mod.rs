@@ -29,6 +29,13 @@ macro_rules! shader {
     };
 }
 
+/// Declares a shader twice: without `lib/shuffle.wgsl`, and with it.
+macro_rules! shuffling_shader {
+    ($name:literal $(, $library:literal)*) => {
+        [shader!($name, "no_shuffle" $(, $library)*), shader!($name, "shuffle" $(, $library)*)]
+    };
+}
+
 mod attention;
 mod batch_norm;
 mod ceiling;

@@ -170,13 +170,14 @@ fn statistics(
 ) -> Result<Vec<f32>> {
     let mut rings = Rings::new(gpu, rows.sensors, 1);
     let scoring = detector.load(&mut rings, rows.sensors, learnt)?;
-    let warming = scoring.warming();
+    let (warming, settling) = (scoring.warming(), scoring.settling());
     let (mut scorer, mut kept) = (Scorer::new(rings, rows.sensors, vec![scoring])?, Vec::new());
     let mut first = within.start;
     for run in rows.places[within.clone()].chunk_by(|a, b| a[0] == b[0]) {
         let statistics = scorer.statistics_of_marked_run(rows.marked(first..first + run.len()))?;
         // Rows that were left out are closed up, and a predictor's scores across such a seam do not count.
-        let each = statistics.chunks(statistics.len() / run.len()).zip(run).skip(warming);
+        let each =
+            statistics.chunks(statistics.len() / run.len()).zip(run).skip(settling.min(run.len() / 2).max(warming));
         kept.extend(each.filter(|(_, [_, earlier])| *earlier >= warming).flat_map(|(row, _)| row));
         first += run.len();
     }

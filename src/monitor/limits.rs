@@ -68,9 +68,9 @@ fn upper_logarithms(scores: &[f32], share: f64) -> (Vec<f64>, f64) {
 
 /// The limit from a density of the scores' logarithms. Only the upper half says how wide its kernel is, and outliers
 /// do not; scores that are worth few independent ones get a wider kernel, and so a higher limit.
-fn robust_limit(config: &Config, scores: &[f32], independent: f64, rate: f64) -> f64 {
+fn robust_limit(config: &Config, scores: &[f32], [independent, widest]: [f64; 2], rate: f64) -> f64 {
     let [(logarithms, _), (_, median), (_, high)] = [0.0, 0.5, 0.9].map(|share| upper_logarithms(scores, share));
-    let width = config.bandwidth.width(WIDENING * (high - median) / 1.2816, independent).clamp(0.01, 0.2);
+    let width = config.bandwidth.width(WIDENING * (high - median) / 1.2816, independent).clamp(0.01, widest);
     Kde { scores: &logarithms, width: config.bandwidth_factor * width }.limit(rate).exp()
 }
 
@@ -111,7 +111,7 @@ fn chart(config: &Config, arrays: &Arrays, method: Method, place: [usize; 2], ra
     let counts = arrays.get::<f64>(&format!("null/{method}/{statistic}.rows"), 3, &[])?;
     let (rows, independent_rows) = (counts[0] as usize, counts[2]);
     let limit = match config.limit {
-        LimitRule::HeldOut => robust_limit(config, scores, counts[1], rate),
+        LimitRule::HeldOut => robust_limit(config, scores, [counts[1], config.detector(method).widest_kernel()], rate),
         LimitRule::Training => plain_limit(config, scores, counts[0], rate),
     };
     if !(limit.is_finite() && limit > 0.0) {

@@ -36,6 +36,7 @@ fn scores_match_an_f64_kpca_in_either_family_of_shapes() {
     let model = Model::fit(&GPU, &[table(&rows)], &config).unwrap();
 
     let sensors = model.sensors();
+    println!("{:?}", model.summary());
     let scaled = |rows: &DMatrix<f64>| rows.map_with_location(|_, j, x| (x - sensors[j].mean) / sensors[j].deviation);
     let (gram, across) =
         (gaussian(&scaled(&rows), &scaled(&rows), 18.0), gaussian(&scaled(&new), &scaled(&rows), 18.0));

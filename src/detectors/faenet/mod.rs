@@ -129,6 +129,14 @@ impl Detector for Faenet {
         self.net.statistics()
     }
 
+    fn folds(&self) -> usize {
+        self.net.folds()
+    }
+
+    fn widest_kernel(&self) -> f64 {
+        self.net.widest_kernel()
+    }
+
     fn closes_gaps(&self) -> bool {
         true
     }

@@ -19,6 +19,8 @@ use crate::{Error, Result};
 
 /// The fewest rows in a window.
 const MIN_WINDOW: usize = 4;
+/// The folds that give the held-out scores.
+const FOLDS: usize = 4;
 /// An index of this many times its median is no longer normal operation.
 const EXCURSION: f32 = 30.0;
 
@@ -60,14 +62,16 @@ impl Fenet {
 
     /// Fits the settings of `method` to the data, of which its base features use up the first `lead` rows.
     pub(super) fn adapt_as(&mut self, method: &str, lead: usize, runs: &Runs) -> Result<Vec<String>> {
-        // With a fold held out, most of the rest must still end a full window of every layer.
         let (longest, windows) = (runs.lengths().max().unwrap_or(0), 3 * (self.layers + 1));
         let least = 3 * lead + windows * MIN_WINDOW;
         if longest < least {
             return Err(Error::Data(format!("{method} needs a run of {least} rows, and the longest has {longest}")));
         }
         let lags = shrink(&format!("{method}'s lags"), &mut self.lags, Dpca::most_lags(runs).min(longest / 12));
-        let window = shrink(&format!("{method}'s window"), &mut self.window, (longest - 3 * lead) / windows);
+        // A fold must outlast the windows of all layers several times over, or its scores would be those of training rows.
+        let most =
+            (runs.lengths().sum::<usize>() / (FOLDS * windows)).clamp(MIN_WINDOW, (longest - 3 * lead) / windows);
+        let window = shrink(&format!("{method}'s window"), &mut self.window, most);
         Ok(lags.into_iter().chain(window).collect())
     }
 
@@ -116,6 +120,7 @@ impl Fenet {
             index: chain(vec![features, self.load_layers(rings, arrays, count, &unconverged)?]),
             blame: chain(vec![blame, averaging(rings, sensors, self.window)?]),
             history: arrays.rows("history", &[sensors])?.to_vec(),
+            settling: (self.layers + 1) * self.window,
             unconverged,
         }))
     }
@@ -124,6 +129,15 @@ impl Fenet {
 impl Detector for Fenet {
     fn statistics(&self) -> &'static [&'static str] {
         &["D"]
+    }
+
+    fn folds(&self) -> usize {
+        FOLDS
+    }
+
+    /// Its scores are worth very few independent ones.
+    fn widest_kernel(&self) -> f64 {
+        1.0
     }
 
     fn closes_gaps(&self) -> bool {
@@ -176,6 +190,7 @@ struct Loaded {
     /// The net's features are not sensors. What moves them is what moves the Mahalanobis distance over a window.
     blame: Stage,
     history: Vec<f32>,
+    settling: usize,
     unconverged: Matrix,
 }
 
@@ -190,5 +205,9 @@ impl Scoring for Loaded {
 
     fn history(&self) -> &[f32] {
         &self.history
+    }
+
+    fn settling(&self) -> usize {
+        self.settling
     }
 }
