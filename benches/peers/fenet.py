@@ -28,7 +28,9 @@ class Net:
         mean, scale = self.model.scaling()
         z = np.vstack([self.model.arrays["history"], (rows - mean) * scale], dtype=np.float32)
         lags = self.settings["lags"]
-        features = self.quadratic("", self.convert(np.hstack([z[lags - lag : len(z) - lag] for lag in range(lags + 1)])))
+        features = self.quadratic(
+            "", self.convert(np.hstack([z[lags - lag : len(z) - lag] for lag in range(lags + 1)]))
+        )
         for number in range(self.settings["layers"] + 1):
             layer = f"layer{number}/"
             subsets = self.model.arrays[f"{layer}subsets"].astype(int)
@@ -52,4 +54,6 @@ def compare(harness: Harness) -> Iterator[Result]:
     )
     with_torch = Net(model, harness.tensor, lambda x, window: torch.linalg.svdvals(x.unfold(0, window, 1).mT))
     peers = {"NumPy": partial(with_numpy.scores, rows), "PyTorch": partial(with_torch.scores, rows)}
-    yield Result(f"FENet, {BATCH_ROWS} rows", BATCH_ROWS / ours["rows_per_second"], harness.race(peers, model.scores, 1e-2))
+    yield Result(
+        f"FENet, {BATCH_ROWS} rows", BATCH_ROWS / ours["rows_per_second"], harness.race(peers, model.scores, 1e-2)
+    )

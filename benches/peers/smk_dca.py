@@ -31,7 +31,9 @@ class Network:
         return torch.baddbmm(self.weights[f"{name}.bias"], x, self.weights[f"{name}.weight"])
 
     def kan_weights(self) -> Tensor:
-        coefficients = self.weights["kan.coefficients"].view(3, BASES, WIDTH, WIDTH) * self.weights["kan.scale"][:, None]
+        coefficients = (
+            self.weights["kan.coefficients"].view(3, BASES, WIDTH, WIDTH) * self.weights["kan.scale"][:, None]
+        )
         return torch.cat([self.weights["kan.base"], coefficients.flatten(1, 2)], 1)
 
     def enhance(self, features: Tensor, kan: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -41,7 +43,12 @@ class Network:
         distance = ((x[:, :, None] + 1) * (GRID / 2) - self.centres).abs()
         basis = ((2 - distance).relu() ** 3 - 4 * (1 - distance).relu() ** 3) / 6
         own = torch.cat([F.silu(x), basis.flatten(2)], 2) @ kan
-        return own, self.linear("query", own), self.linear("key", own.roll(-1, 0)), self.linear("value", own.roll(-2, 0))
+        return (
+            own,
+            self.linear("query", own),
+            self.linear("key", own.roll(-1, 0)),
+            self.linear("value", own.roll(-2, 0)),
+        )
 
     def errors(self, features: Tensor, own: Tensor, attended: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's index, and its latent code."""

@@ -5,7 +5,7 @@ use nalgebra::DMatrix;
 use super::history::Row;
 use super::training::Rows;
 use crate::Result;
-use crate::stats::moments::{Moments, inverse, quantile};
+use crate::stats::moments::{Moments, chi_squared, inverse, quantile};
 
 const FOLDS: usize = 10;
 /// A row is far beyond the upper quartile by this many times the distance between the quartiles.
@@ -16,13 +16,15 @@ const OUTLIERS: f64 = 0.01;
 /// Which of `history` to keep. `rows` are the same, standardised.
 pub(super) fn screen(history: &[Row], rows: &Rows, notes: &mut Vec<String>) -> Result<Vec<bool>> {
     let (mut keep, mut transient) = (vec![true; history.len()], 0);
+    // Where most rows are equally far from the mean, the quartiles alone would cut off the tail of plain noise.
+    let usual = (chi_squared(rows.sensors as f64, 4.5) / rows.sensors as f64).ln_1p();
     // Outliers hide one another, so the second pass measures without those that the first found.
     for _ in 0..2 {
         let distances = distances(rows, &keep)?;
         let mut kept: Vec<f64> =
             distances.iter().zip(&keep).filter_map(|(&distance, &keep)| keep.then_some(distance)).collect();
         let [low, high] = [0.25, 0.75].map(|share| quantile(&mut kept, share));
-        let is_far = |row: usize| distances[row] > high + FENCE * (high - low);
+        let is_far = |row: usize| distances[row] > usual.max(high + FENCE * (high - low));
 
         keep.fill(true);
         let mut first = 0;

@@ -77,6 +77,12 @@ pub fn independent_count(series: &[f64]) -> f64 {
     count as f64 / time
 }
 
+/// The point of a χ² distribution that is as rare as this many `deviations` of a normal one, by Wilson and Hilferty.
+pub fn chi_squared(freedom: f64, deviations: f64) -> f64 {
+    let variance = 2.0 / (9.0 * freedom);
+    freedom * (1.0 - variance + deviations * variance.sqrt()).powi(3)
+}
+
 /// The `share` quantile of `values`, which it reorders; 0 if there are none.
 pub fn quantile(values: &mut [f64], share: f64) -> f64 {
     let index = (share * values.len().saturating_sub(1) as f64).round() as usize;

@@ -29,14 +29,15 @@ fn kernel_methods_see_rows_inside_a_circle_where_a_linear_chart_cannot() {
 
 #[test]
 fn scores_match_an_f64_kpca_in_either_family_of_shapes() {
-    let (rows, new) = (scikit_learn("rows"), scikit_learn("new") * 2.0);
+    // Without their tails, no row is left out as an outlier.
+    let (rows, new) = (scikit_learn("rows").map(f64::atan), scikit_learn("new"));
     let mut config = Config::with_methods(&[Method::Kpca]);
     (config.limit, config.kpca.theta, config.kpca.components, config.kpca.average) =
         (LimitRule::Training, Some(3.0), 6, 1);
     let model = Model::fit(&GPU, &[table(&rows)], &config).unwrap();
 
+    assert_eq!(model.summary().used_rows, 160);
     let sensors = model.sensors();
-    println!("{:?}", model.summary());
     let scaled = |rows: &DMatrix<f64>| rows.map_with_location(|_, j, x| (x - sensors[j].mean) / sensors[j].deviation);
     let (gram, across) =
         (gaussian(&scaled(&rows), &scaled(&rows), 18.0), gaussian(&scaled(&new), &scaled(&rows), 18.0));

@@ -32,7 +32,7 @@ pub fn circle(seed: u64, rows: usize, radius: f64) -> DMatrix<f64> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let row = |_| {
         let (angle, radius) = (std::f64::consts::TAU * rng.f64(), radius + 0.02 * normal(&mut rng));
-        [radius * angle.cos(), radius * angle.sin(), normal(&mut rng)]
+        [radius * angle.cos(), radius * angle.sin(), rng.f64()]
     };
     DMatrix::from_row_iterator(rows, 3, (0..rows).flat_map(row))
 }

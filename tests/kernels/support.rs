@@ -7,7 +7,8 @@ use nalgebra::DMatrix;
 /// A matrix on the host, in parts.
 pub type Parts = Vec<DMatrix<f64>>;
 
-pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
+pub static GPU: LazyLock<Gpu> =
+    LazyLock::new(|| if std::env::var_os("FORESHOCK_PLAIN_DEVICE").is_some() { plain() } else { Gpu::new().unwrap() });
 
 /// The device with each family of shapes.
 pub fn tunings() -> [Gpu; 2] {
@@ -129,4 +130,13 @@ pub fn sigmoid(x: f64) -> f64 {
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
+
+/// A device with default limits and no optional feature, as an embedder may bring.
+pub fn plain() -> Gpu {
+    use foreshock::wgpu;
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+    Gpu::from_device(device, queue)
 }

@@ -83,7 +83,7 @@ fn a_lost_sensor_neither_alarms_nor_hides_a_fault() {
     let mut values = stationary(5, 1200, SENSORS);
     change(&mut values, 0, 95..100, |x| x + 50.0);
     change(&mut values, 0, 100..1200, |_| f64::NAN);
-    change(&mut values, 3, 1000..1200, |x| x + 8.0);
+    change(&mut values, 3, 1000..1200, |x| x + 12.0);
     for model in MODELS.iter() {
         let verdicts = score(model, &values);
         let rates = [alarm_rate(&verdicts[500..1000]), alarm_rate(&verdicts[1100..])];

@@ -28,8 +28,9 @@ fn fenet_of_any_depth_finds_a_change_that_single_rows_hide() {
         config.fenet.groups = vec![names(&[1, 2])];
         let validation = [table(SENSORS, stationary(3, 2500, SENSORS))];
         let model = Fit::new(&GPU, &config).validation(&validation);
-        let verdicts = score(&model.run(&[table(SENSORS, stationary(1, 1500, SENSORS))]).unwrap(), &values);
-        let rates = [alarm_rate(&verdicts[..600]), alarm_rate(&verdicts[900..])];
+        let model = model.run(&[table(SENSORS, stationary(1, 3600, SENSORS))]).unwrap();
+        let verdicts = score(&model, &values);
+        let rates = [alarm_rate(&score(&model, &stationary(4, 5000, SENSORS))), alarm_rate(&verdicts[900..])];
         assert!(rates[0] <= 0.05 && rates[1] >= 0.9, "{layers} layers: {rates:?}");
         assert_eq!(verdicts[1199].suspects()[0].sensor, 2);
     }

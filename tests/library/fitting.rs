@@ -4,6 +4,17 @@ use foreshock::{Config, Fit, Method, Model};
 use crate::support::*;
 
 #[test]
+fn a_pump_that_seldom_runs_is_normal_and_a_code_for_no_value_is_not() {
+    for (high, is_normal) in [((|x| x + 900.0) as fn(f64) -> f64, true), (|_| -9999.0, false)] {
+        let (mut history, mut rows) = (stationary(1, 1000, SENSORS), stationary(2, 40, SENSORS));
+        [300..320, 700..720].into_iter().for_each(|rows| change(&mut history, 1, rows, high));
+        change(&mut rows, 1, 0..40, high);
+        let rate = alarm_rate(&score(&fit(&[Method::Kpca], history), &rows)[8..]);
+        assert!(if is_normal { rate < 0.5 } else { rate == 1.0 }, "{is_normal}: {rate}");
+    }
+}
+
+#[test]
 fn every_ablation_of_smk_dca_trains_and_is_a_model_of_its_own() {
     let ablations: [fn(&mut SmkDca); 13] = [
         |_| (),

@@ -71,5 +71,7 @@ def features(reference):
 if __name__ == "__main__":
     sys.path.insert(0, sys.argv[1])
     module = importlib.import_module("smk_dca")
-    rounded = json.loads(json.dumps(network(module) | features(module)), parse_float=lambda text: float(f"{float(text):.8g}"))
+    rounded = json.loads(
+        json.dumps(network(module) | features(module)), parse_float=lambda text: float(f"{float(text):.8g}")
+    )
     Path(__file__).with_name("smk_dca.json").write_text(json.dumps(rounded) + "\n")

@@ -94,7 +94,9 @@ def row_of(row: Any, names: list[str], given: list[str]) -> Floats:
         keys, values = zip(*row.items(), strict=True) if len(row) else ((), ())
         return np.array([_number(values[index]) for index in _native.find_columns(_labels(keys), names)])
     readings = _array(row)
-    return readings[_native.find_columns(given, names)] if len(names) != len(given) == readings.size else readings.ravel()
+    return (
+        readings[_native.find_columns(given, names)] if len(names) != len(given) == readings.size else readings.ravel()
+    )
 
 
 def _number(cell: Any) -> float:

@@ -27,7 +27,11 @@ def test_scores_agree(method, tmp_path):
     rows = np.round(rng.normal(size=(1100, 1)) + rng.normal(size=(1100, 6)), 4)
     rows[1050:, 2] += 8
     frame, model, data = pd.DataFrame(rows, columns=list("abcdef")), tmp_path / "model", tmp_path / "test.csv"
-    transfer = {"source_normal": frame[:400], "source_fault": frame[400:800] + [4, 0, 0, 0, 0, 0], "target": frame[:1000]}
+    transfer = {
+        "source_normal": frame[:400],
+        "source_fault": frame[400:800] + [4, 0, 0, 0, 0, 0],
+        "target": frame[:1000],
+    }
     foreshock.Detector(method, epochs=1, settings={"kica": {"steps": 2}}).fit(frame[:1000], **transfer).save(model)
     frame[1000:].to_csv(data, index=False)
 

@@ -71,6 +71,18 @@ impl Extractor {
         Ok(chain(vec![unfolding(rings, self.sensors, WINDOW)?, network]))
     }
 
+    /// A `faulty` window, turned either way and faded into a `usual` one until it is about as strong as the noise.
+    /// Any kernel tells a gross fault from normal operation, so only a faint one teaches the network anything.
+    fn incipient(self, usual: &[f32], faulty: &[f32], rng: &mut fastrand::Rng) -> Vec<f32> {
+        let strongest = |window: &[f32]| {
+            let energy = |sensor: usize| window[sensor..].iter().step_by(self.sensors).map(|x| x * x).sum::<f32>();
+            (0..self.sensors).map(energy).fold(f32::MIN_POSITIVE, f32::max).sqrt()
+        };
+        let share = ((2.0 * rng.f32() - 1.0).exp2() * strongest(usual) / strongest(faulty)).min(1.0);
+        let (rest, sign) = ((1.0 - share * share).sqrt(), if rng.bool() { 1.0 } else { -1.0 });
+        usual.iter().zip(faulty).map(|(usual, faulty)| rest * usual + sign * share * faulty).collect()
+    }
+
     /// Trains on the residuals of the normal source, the faulty source and the target, and returns the weights.
     pub fn train(self, job: &mut Job, settings: &Faenet, domains: &[Runs; 3]) -> Result<Arrays> {
         let (gpu, mut rng) = (job.gpu, fastrand::Rng::with_seed(job.seed));
@@ -85,7 +97,10 @@ impl Extractor {
         })?;
         let steps = job.steps((domains[0].len() + domains[1].len()).div_ceil(2 * SHARE));
         for done in 0..steps {
-            let drawn = domains.iter().flat_map(|all| [(); SHARE].map(|()| all[rng.usize(..all.len())]));
+            let [normal, usual, faulty, target] =
+                [0, 0, 1, 2].map(|domain| [(); SHARE].map(|()| domains[domain][rng.usize(..domains[domain].len())]));
+            let faint: Vec<_> = (0..SHARE).map(|i| self.incipient(usual[i], faulty[i], &mut rng)).collect();
+            let drawn = normal.into_iter().chain(faint.iter().map(Vec::as_slice)).chain(target);
             windows.write(&drawn.flat_map(|window| window.rchunks(self.sensors)).collect::<Vec<_>>().concat())?;
             if !trainer.step(settings.learning_rate)?.is_finite() {
                 return Err(Error::Numerical("training diverged; lower `faenet.learning_rate`".to_owned()));

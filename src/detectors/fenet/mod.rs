@@ -135,9 +135,9 @@ impl Detector for Fenet {
         FOLDS
     }
 
-    /// Its scores are worth very few independent ones.
+    /// Its scores are worth very few independent ones. This keeps the rate that was asked for on simulated stationary data.
     fn widest_kernel(&self) -> f64 {
-        1.0
+        0.4
     }
 
     fn closes_gaps(&self) -> bool {

@@ -9,7 +9,7 @@ use crate::detectors::Detector;
 use crate::detectors::quadratic::store_blame;
 use crate::gpu::{Gpu, Recording};
 use crate::kernels::{Kernel, Matrix};
-use crate::stats::moments::{Moments, mean_and_deviation};
+use crate::stats::moments::{Moments, chi_squared, mean_and_deviation};
 use crate::stats::pca::Pca;
 use crate::{Error, Result};
 
@@ -123,10 +123,9 @@ impl KernelComponents {
 
     /// The limits of T² and SPE at 99%, were each a scaled χ² number.
     pub(crate) fn nominal_limits(&self) -> [f64; 2] {
-        // Wilson and Hilferty's approximation.
         let limit = |(mean, deviation): (f64, f64)| {
-            let ratio = (deviation / (3.0 * mean.max(1e-9))).min(1.0);
-            (mean * (1.0 - ratio * ratio + 2.326 * ratio).powi(3)).max(1e-5)
+            let freedom = (2.0 * (mean / deviation.max(1e-12)).powi(2)).max(2.0 / 9.0);
+            (mean * chi_squared(freedom, 2.326) / freedom).max(1e-5)
         };
         let count = self.variances.len() as f64;
         [(count, (2.0 * count).sqrt()), self.residual].map(limit)
