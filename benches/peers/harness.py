@@ -146,4 +146,4 @@ def readings(seed: int, rows: int) -> Array:
     values = 0.75**0.5 * (0.6 * rng.standard_normal((rows, 1)) + 0.8 * rng.standard_normal((rows, SENSORS)))
     for row in range(1, rows):
         values[row] += 0.5 * values[row - 1]
-    return 100 + values
+    return np.asarray(100 + values)

@@ -113,7 +113,7 @@ class Scorer:
         def score(rows: Array) -> Array:
             features = self.features(torch.cat([self.history, self.standardised(rows)]))
             parts = [stretch(features[first : first + CONTEXT + chunk]).cpu() for first in range(0, len(rows), chunk)]
-            return torch.cat(parts).numpy()
+            return np.asarray(torch.cat(parts))
 
         return score
 

@@ -6,8 +6,7 @@ use std::time::Instant;
 
 use super::metrics::Metrics;
 use super::protocols::{Kind, Protocol, Source, Split, Test};
-use crate::monitor::BLAME_ALARMS;
-use crate::{Config, Error, Fit, Gpu, Model, Monitor, Result, Verdict};
+use crate::{Config, Error, Event, Fit, Gpu, Model, Monitor, Result, Verdict};
 
 /// A protocol with the settings to try on it.
 #[derive(Clone, Debug)]
@@ -234,7 +233,7 @@ fn blamed(model: &Model, counted: &[Verdict], test: &Test) -> Vec<String> {
         .iter()
         .zip(&test.faulty)
         .filter(|(verdict, faulty)| verdict.alarm && **faulty)
-        .take(BLAME_ALARMS as usize)
+        .take(Event::BLAME_ALARMS as usize)
     {
         totals.iter_mut().zip(&verdict.shares).for_each(|(total, share)| total.0 += share);
     }

@@ -5,9 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::{Status, Suspect, Verdict};
 use crate::detectors::Config;
 
-/// Later in an event, the control loops have spread a fault over the whole plant.
-pub(crate) const BLAME_ALARMS: u64 = 50;
-
 /// A stretch of alarms. Rows are numbered as in [`Verdict::row`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -29,6 +26,9 @@ pub struct Event {
 }
 
 impl Event {
+    /// The alarms that its blame comes from. Later, the control loops have spread a fault over the whole plant.
+    pub const BLAME_ALARMS: u64 = 50;
+
     /// Up to three sensors that have most to do with it, the first most.
     pub fn suspects(&self) -> Vec<Suspect> {
         Suspect::top(&self.shares).into_iter().filter(|suspect| suspect.share > 0.0).collect()
@@ -79,7 +79,7 @@ impl Tracker {
             });
             (event.end, self.quiet) = (row, 0);
             self.alarms += 1;
-            for (mean, share) in event.shares.iter_mut().zip(shares).filter(|_| self.alarms <= BLAME_ALARMS) {
+            for (mean, share) in event.shares.iter_mut().zip(shares).filter(|_| self.alarms <= Event::BLAME_ALARMS) {
                 *mean += (share - *mean) / self.alarms as f32;
             }
             if score > event.peak {

@@ -20,7 +20,6 @@ mod training;
 mod transfer;
 mod verdict;
 
-pub(crate) use events::BLAME_ALARMS;
 pub use events::Event;
 pub(crate) use fit::standardised;
 pub use fit::{Fit, MAX_SENSORS, MIN_ROWS};

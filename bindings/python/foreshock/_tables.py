@@ -54,7 +54,7 @@ def _array(data: Any) -> Floats:
         return np.column_stack([_numbers(data.iloc[:, index]) for index in range(data.shape[1])])
     if np.iscomplexobj(data):
         raise ValueError("readings must be real numbers")
-    floats = data.astype(np.float64).filled(np.nan) if np.ma.isMaskedArray(data) else data
+    floats = np.ma.filled(data.astype(np.float64), np.nan) if np.ma.isMaskedArray(data) else data
     return np.ascontiguousarray(floats, dtype=np.float64)
 
 

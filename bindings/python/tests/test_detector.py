@@ -87,7 +87,7 @@ def test_other_threads_run_during_a_fit():
 
     def fit():
         fitting.set()
-        seen.add(type(native(frames, [], '{"epochs": 5}', None)))
+        seen.add(type(native([frames, [], [], [], []], '{"epochs": 5}', None)))
 
     # No switch is forced, so this thread can only run again if the fit lets go of the GIL or ends.
     interval = sys.getswitchinterval()
