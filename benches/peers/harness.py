@@ -105,8 +105,8 @@ class Harness:
         while len(times) < 3 or time.perf_counter() - began < self.seconds:
             started = time.perf_counter()
             work()
-            if self.device.type == "cuda":
-                torch.cuda.synchronize()
+            if self.device.type != "cpu":
+                torch.accelerator.synchronize()
             times.append(time.perf_counter() - started)
         return statistics.median(times)
 
@@ -133,11 +133,22 @@ class Harness:
 
 
 def agree(name: str, found: Any, expected: Array, tolerance: float = 1e-3) -> None:
-    """Stops the run unless the largest difference is within this share of the largest value."""
+    """Stops the run unless each column's differences are within this share of its largest value."""
     values = found.detach().cpu().numpy() if isinstance(found, torch.Tensor) else np.asarray(found)
-    error = np.abs(values - expected).max() / np.abs(expected).max()
+    error = (np.abs(values - expected).max(0) / np.abs(expected).max(0)).max()
     if values.shape != expected.shape or not error <= tolerance:
         raise SystemExit(f"{name} differs from Foreshock by {error:.1e}")
+
+
+def centred_spectra(rows: torch.Tensor, window: int) -> torch.Tensor:
+    """The singular values of every centred window, from running sums in f64.
+
+    It is far faster than a decomposition of each window. Unlike Foreshock, it would remember a wild reading.
+    """
+    x = torch.nn.functional.pad(rows.double(), (0, 0, 1, 0))
+    sums, products = x.cumsum(0), (x[:, :, None] * x[:, None]).cumsum(0)
+    sums, products = sums[window:] - sums[:-window], products[window:] - products[:-window]
+    return torch.linalg.eigvalsh(products - sums[:, :, None] * sums[:, None] / window).flip(1).sqrt().float()
 
 
 def readings(seed: int, rows: int) -> Array:

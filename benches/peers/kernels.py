@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from harness import Harness, Result
+from harness import Harness, Result, centred_spectra
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.linear_model import orthogonal_mp_gram
 from sklearn.metrics.pairwise import rbf_kernel
@@ -15,7 +15,7 @@ ROWS = 4096
 GAMMA = 1 / 32
 
 
-def singular_values(harness: Harness, window: int, columns: int) -> Result:
+def singular_values(harness: Harness, window: int, columns: int) -> Iterator[Result]:
     ours, arrays = harness.kernel(f"singular values {ROWS} x {window} x {columns}")
     rows, (scale, shift) = arrays["0"][ROWS + 1 - window : 2 * ROWS], arrays["1"]
     on_device, affine = harness.tensor(rows), harness.tensor(arrays["1"])
@@ -28,8 +28,11 @@ def singular_values(harness: Harness, window: int, columns: int) -> Result:
         windows = on_device.unfold(0, window, 1).mT
         return torch.linalg.svdvals(windows - windows.mean(1, keepdim=True)) * affine[0] + affine[1]
 
-    peers = harness.race({"NumPy": with_numpy, "PyTorch": with_torch}, arrays["output"])
-    return Result(f"singular values of {ROWS} windows of {window} x {columns}", ours, peers)
+    work = f"singular values of {ROWS} windows of {window} x {columns}"
+    yield Result(work, ours, harness.race({"NumPy": with_numpy, "PyTorch": with_torch}, arrays["output"]))
+    if harness.device.type != "mps":
+        running = {"PyTorch": lambda: centred_spectra(on_device, window) * affine[0] + affine[1]}
+        yield Result("the same, if the peer may use running sums", ours, harness.race(running, arrays["output"]))
 
 
 def gaussian(x: Tensor) -> Tensor:
@@ -63,8 +66,8 @@ def pursuit(harness: Harness) -> Result:
 
 
 def compare(harness: Harness) -> Iterator[Result]:
-    yield singular_values(harness, 200, 4)
-    yield singular_values(harness, 150, 14)
+    yield from singular_values(harness, 200, 4)
+    yield from singular_values(harness, 150, 14)
     yield gram(harness, product=False)
     yield gram(harness, product=True)
     yield pursuit(harness)

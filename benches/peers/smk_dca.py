@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from harness import BATCH_ROWS, TRAINING_ROWS, Array, Fitted, Harness, Result, agree, readings
+from harness import BATCH_ROWS, TRAINING_ROWS, Array, Fitted, Harness, Result, agree, centred_spectra, readings
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -103,7 +103,10 @@ class Scorer:
     def features(self, z: Tensor) -> Tensor:
         """A row for each full window."""
         statistics = self.statistics(z)
-        spectra = self.spectra(statistics.unfold(0, WINDOW, 1).mT)
+        if self.device.type == "mps":
+            spectra = self.spectra(statistics.unfold(0, WINDOW, 1).mT)
+        else:
+            spectra = centred_spectra(statistics, WINDOW) * self.singular[0] + self.singular[1]
         return torch.cat([statistics[WINDOW - 1 :], spectra, z[WINDOW - 1 :]], 1)
 
     def batch(self, mode: Callable[[Any], Any], chunk: int) -> Callable[[Array], Array]:

@@ -2,8 +2,10 @@
  *
  *     example MODEL < ROWS
  */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "foreshock.h"
 
@@ -12,11 +14,17 @@ static int fail(void) {
     return 1;
 }
 
-static bool read_row(double *row, size_t sensors) {
-    for (size_t i = 0; i < sensors; i++) {
-        if (scanf("%lf,", &row[i]) != 1) return false;
+/* Reads a line's cells, of which the first `room` are kept, and returns their number. Text is a missing value. */
+static size_t parse(const char *line, double *row, size_t room) {
+    size_t count = 0;
+    for (const char *cell = line; cell; count++) {
+        char *end;
+        double value = strtod(cell, &end);
+        if (count < room) row[count] = end == cell ? NAN : value;
+        cell = strchr(cell, ',');
+        if (cell) cell++;
     }
-    return true;
+    return count;
 }
 
 int main(int argc, char **argv) {
@@ -29,7 +37,12 @@ int main(int argc, char **argv) {
 
     size_t sensors = foreshock_model_sensors(model);
     double *row = malloc(sensors * sizeof *row);
-    while (row && read_row(row, sensors)) {
+    static char line[1 << 20];
+    while (row && fgets(line, sizeof line, stdin)) {
+        if (parse(line, row, sensors) != sensors) {
+            fprintf(stderr, "error: each line needs the model's %zu readings\n", sensors);
+            return 1;
+        }
         ForeshockVerdict verdict;
         if (!foreshock_monitor_score(monitor, NULL, row, 1, sensors, &verdict)) return fail();
         const char *blamed = verdict.alarm ? foreshock_model_sensor_name(model, (size_t)verdict.sensors[0]) : NULL;

@@ -230,7 +230,7 @@ fn times(program: &mut Program, budget: Duration) -> Result<[f64; 2]> {
 pub struct Ceilings {
     /// Floating-point operations, in a kernel of nothing but fused multiply-adds.
     pub operations: f64,
-    /// Bytes read and written, in a kernel that copies 128 MiB.
+    /// Bytes read and written, in a kernel that copies 2 MiB or 128 MiB, whichever is faster.
     pub bytes: f64,
 }
 
@@ -238,12 +238,16 @@ impl Ceilings {
     /// Measures both, each for about `budget`.
     pub fn measure(gpu: &Gpu, budget: Duration) -> Result<Self> {
         let values = Matrix::zeros(gpu, if gpu.tuning() == Tuning::Hardware { 1 << 20 } else { 1 << 14 }, 4)?;
-        let (mut adding, mut copying) = (Recording::new(gpu), Recording::new(gpu));
+        let mut adding = Recording::new(gpu);
         let operations = multiply_adds(&mut adding, &values)? / times(&mut adding.finish(&[])?, budget)?[0];
         if !values.read()?.iter().all(|value| (value - 3.0).abs() < 1e-5) {
             return Err(Error::Numerical("multiply-adds are wrong on this adapter".to_owned()));
         }
-        copy(&mut copying, &Matrix::zeros(gpu, 1 << 17, 256)?, &Matrix::zeros(gpu, 1 << 17, 256)?)?;
-        Ok(Self { operations, bytes: f64::from(1 << 28) / times(&mut copying.finish(&[])?, budget)?[0] })
+        let bandwidth = |rows: usize| -> Result<f64> {
+            let mut copying = Recording::new(gpu);
+            copy(&mut copying, &Matrix::zeros(gpu, rows, 256)?, &Matrix::zeros(gpu, rows, 256)?)?;
+            Ok((2 * 4 * 256 * rows) as f64 / times(&mut copying.finish(&[])?, budget / 2)?[0])
+        };
+        Ok(Self { operations, bytes: bandwidth(1 << 11)?.max(bandwidth(1 << 17)?) })
     }
 }

@@ -145,6 +145,11 @@ pub(crate) trait Detector {
         0.2
     }
 
+    /// Whether its statistics stop growing far from the normal rows, so that a limit could lie beyond their reach.
+    fn saturates(&self) -> bool {
+        false
+    }
+
     /// Whether its windows are so long that it trains better with the gaps within a file closed up than cut at them.
     fn closes_gaps(&self) -> bool {
         false

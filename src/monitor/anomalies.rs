@@ -111,7 +111,10 @@ impl Model {
         let arrays = self.arrays.nested(Method::AffDad.name());
         let Runs { sensors, runs, .. } = self.config().aff_dad.fuse_runs(gpu, &rows.runs(&(0..0), true), &arrays)?;
         let names = (1..=sensors).map(|number| format!("feature_{number}")).collect();
-        let features = Table::new(names, runs.concat().into_iter().map(f64::from).collect())?;
+        let mut values: Vec<f64> = runs.concat().into_iter().map(f64::from).collect();
+        let silent = |&(row, _): &(usize, _)| !table.row(row).iter().any(|reading| reading.is_finite());
+        values.chunks_mut(sensors).enumerate().filter(silent).for_each(|(_, row)| row.fill(f64::NAN));
+        let features = Table::new(names, values)?;
         Ok(match table.times() {
             Some(times) => features.with_times(times.to_vec())?,
             None => features,

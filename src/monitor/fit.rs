@@ -5,11 +5,11 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::history::{keep_usable, rows_of};
+use super::history::{keep_usable, normal_rows, rows_of};
 use super::model::Header;
 use super::sensors::Scaler;
 use super::training::{Rows, Training};
-use super::{Model, Summary, Transfer, limits};
+use super::{Model, Monitor, Status, Summary, Transfer, limits};
 use crate::arrays::Arrays;
 use crate::detectors::{Config, Context, Detector, HELD_OUT, Job, LimitRule, Method, Rings, Runs, Scorer};
 use crate::gpu::Gpu;
@@ -73,14 +73,15 @@ impl<'a> Fit<'a> {
         let mut summary = Summary { rows: runs.iter().map(Table::rows).sum(), ..Summary::default() };
         let names = measured_sensors(runs, &mut summary.notes)?;
         let (runs, validation) = (with_columns(runs, &names)?, with_columns(self.validation, &names)?);
-        let history = rows_of(runs.iter().map(AsRef::as_ref));
+        let history = normal_rows(runs.iter().map(AsRef::as_ref), &mut summary.notes);
         summary.runs = history.last().map_or(0, |row| row.run + 1);
         (self.progress)("screening", 0.0);
         let Training { sensors, mut imputer, rows } =
             Training::learn(history, &names, self.config.max_rows, &mut summary.notes)?;
         summary.used_rows = rows.count();
         let validation = (!validation.is_empty()).then(|| {
-            let (mut history, mut notes) = (rows_of(validation.iter().map(AsRef::as_ref)), Vec::new());
+            let mut notes = Vec::new();
+            let mut history = normal_rows(validation.iter().map(AsRef::as_ref), &mut notes);
             keep_usable(&mut history, names.len(), &mut notes);
             let mut rows = Rows::new(&history, &sensors);
             rows.fill(&mut imputer);
@@ -109,7 +110,11 @@ impl<'a> Fit<'a> {
             arrays.nest(method.name(), learnt);
             limits::store(&mut arrays, method, config.detector(method), &null)?;
         }
-        Model::assemble(Header { config, sensors, summary }, Arc::new(arrays))
+        let model = Model::assemble(Header { config, sensors, summary }, Arc::new(arrays))?;
+        if self.config.methods.iter().all(|&method| self.config.detector(method).saturates()) {
+            require_sight(self.gpu, &model)?;
+        }
+        Ok(model)
     }
 
     /// What a detector learns from all `rows`, and its statistics on the rows that set its limits.
@@ -146,11 +151,27 @@ impl<'a> Fit<'a> {
     }
 }
 
+/// Refuses a model under whose limit even absurd readings stay.
+fn require_sight(gpu: &Gpu, model: &Model) -> Result<()> {
+    let row: Vec<f64> = model.sensors().iter().map(|sensor| sensor.mean + 1e3 * sensor.deviation).collect();
+    let (mut monitor, rows) = (Monitor::new(gpu, model)?, row.repeat(16));
+    loop {
+        match monitor.score(&rows)?.pop() {
+            Some(last) if last.status == Status::Warming => {}
+            Some(last) if last.alarm => return Ok(()),
+            _ => {
+                let cause = "even absurd readings stay under the limit; choose a wider kernel";
+                return Err(Error::Numerical(format!("the Gram matrix is degenerate: {cause}")));
+            }
+        }
+    }
+}
+
 /// Normal `runs` as a detector gets them, and all rows of each of the `others` on the same scale.
 pub(crate) fn standardised(runs: &[Table], others: &[Table], most: usize) -> Result<(Runs, Vec<Vec<f32>>)> {
     let names = measured_sensors(runs, &mut Vec::new())?;
     let (runs, others) = (with_columns(runs, &names)?, with_columns(others, &names)?);
-    let history = rows_of(runs.iter().map(AsRef::as_ref));
+    let history = normal_rows(runs.iter().map(AsRef::as_ref), &mut Vec::new());
     let Training { sensors, mut imputer, rows } = Training::learn(history, &names, most, &mut Vec::new())?;
     let others = others.iter().map(|table| {
         let mut rows = Rows::new(&rows_of(std::iter::once(table.as_ref())), &sensors);
@@ -176,8 +197,7 @@ fn statistics(
     for run in rows.places[within.clone()].chunk_by(|a, b| a[0] == b[0]) {
         let statistics = scorer.statistics_of_marked_run(rows.marked(first..first + run.len()))?;
         // Rows that were left out are closed up, and a predictor's scores across such a seam do not count.
-        let each =
-            statistics.chunks(statistics.len() / run.len()).zip(run).skip(settling.min(run.len() / 2).max(warming));
+        let each = statistics.chunks(statistics.len() / run.len()).zip(run).skip(settling);
         kept.extend(each.filter(|(_, [_, earlier])| *earlier >= warming).flat_map(|(row, _)| row));
         first += run.len();
     }
@@ -197,11 +217,17 @@ fn measured_sensors(runs: &[Table], notes: &mut Vec<String>) -> Result<Vec<Strin
     for row in runs.iter().flat_map(|run| run.values().chunks(names.len())) {
         counts.iter_mut().zip(row).for_each(|(count, reading)| *count += usize::from(reading.is_finite()));
     }
-    let (rows, mut counts) = (runs.iter().map(|run| run.rows()).sum(), counts.into_iter());
+    let rows: usize = runs.iter().map(|run| run.rows()).sum();
+    let is_sparse = |(_, count): &(_, &usize)| (rows..5 * rows).contains(&(10 * **count));
+    let sparse: Vec<_> = names.iter().zip(&counts).filter(is_sparse).map(|(name, _)| name).collect();
+    let mut counts = counts.into_iter();
     let (measured, silent): (Vec<_>, Vec<_>) =
         names.iter().cloned().partition(|_| counts.next().is_some_and(|count| 10 * count >= rows));
     if measured.is_empty() {
         return Err(Error::Data("no sensor has a number in even a tenth of the rows".to_owned()));
+    }
+    if !sparse.is_empty() {
+        notes.push(format!("without a number in over half of the rows, so watched less keenly: {}", listed(&sparse)));
     }
     if !silent.is_empty() {
         notes.push(format!("not watched, for lack of a number in even a tenth of the rows: {}", listed(&silent)));

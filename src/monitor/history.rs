@@ -17,6 +17,8 @@ pub(super) struct Row<'a> {
     /// The number of its run, and its own in the run, from 0, which skips one at a gap in time.
     pub run: usize,
     pub index: usize,
+    /// Whether a label says so.
+    pub faulty: bool,
 }
 
 impl Row<'_> {
@@ -36,7 +38,12 @@ pub(super) fn rows_of<'a>(tables: impl Iterator<Item = &'a Table>) -> Vec<Row<'a
                 runs.entry((file, stream(row))).or_insert_with(|| (number, Pace::default(), Vec::<Row>::new()));
             let gap = table.times().is_some_and(|times| pace.follows_gap(&times[row]));
             let (run, index) = rows.last().map_or((number, 0), |last| (last.run, last.index + 1 + usize::from(gap)));
-            rows.push(Row { readings: table.row(row), run, index });
+            rows.push(Row {
+                readings: table.row(row),
+                run,
+                index,
+                faulty: table.labels().is_some_and(|labels| labels[row]),
+            });
         }
     }
     let mut runs: Vec<_> = runs.into_values().collect();
@@ -75,6 +82,14 @@ pub(super) fn keep_usable(rows: &mut Vec<Row>, sensors: usize, notes: &mut Vec<S
     };
     drop("in which most sensors gave no value", &|row| 2 * row.iter().filter(|x| x.is_finite()).count() < sensors);
     drop("with a wild reading", &|row| row.iter().zip(&ranges).any(|(x, range)| x.is_finite() && !range.contains(x)));
+}
+
+/// The rows of `tables` that no label calls faulty.
+pub(super) fn normal_rows<'a>(tables: impl Iterator<Item = &'a Table>, notes: &mut Vec<String>) -> Vec<Row<'a>> {
+    let mut rows = rows_of(tables);
+    let faulty = rows.extract_if(.., |row| row.faulty).count();
+    notes.extend((faulty > 0).then(|| format!("left out {faulty} row(s) labelled as faulty")));
+    rows
 }
 
 /// Splits `rows` into about `most`, in evenly spread stretches, and the rest.

@@ -8,6 +8,7 @@ use nalgebra::{DMatrix, DVector};
 use crate::Result;
 use crate::arrays::Arrays;
 use crate::stats::moments::{Moments, inverse};
+use crate::stats::random::normal;
 
 /// The patterns of missing sensors whose solutions are kept.
 const REMEMBERED: usize = 8;
@@ -50,6 +51,16 @@ impl Imputer {
         let shift = if missing.len() == values.len() { pull } else { self.inverse(&missing) * pull };
         for (&sensor, shift) in missing.iter().zip(&shift) {
             values[sensor] = super::sensors::clamped(self.mean[sensor] - shift);
+        }
+    }
+
+    /// As [`fill`](Self::fill), with the noise that the other sensors leave unexplained. Training rows need that, or a
+    /// model would take the estimates' perfect agreement for a relation.
+    pub fn draw(&mut self, marked: &mut [f32], rng: &mut fastrand::Rng) {
+        self.fill(marked);
+        let (values, marks) = marked.split_at_mut(self.mean.len());
+        for sensor in (0..values.len()).filter(|&sensor| marks[sensor] != 0.0) {
+            values[sensor] += (normal(rng) / self.precision[(sensor, sensor)].sqrt()) as f32;
         }
     }
 

@@ -69,7 +69,7 @@ impl Judge {
         let is_warm = |line: &Line| line.warming < if line.heeds_marks { row } else { unbroken };
         let mut status = match missing {
             0 if gap => Status::Gap,
-            0 if !self.lines.iter().all(is_warm) => Status::Warming,
+            0 if self.lines.iter().any(|line| line.warming >= unbroken) => Status::Warming,
             0 => Status::Ok,
             _ if missing == readings.len() => Status::NoData,
             _ => Status::Missing,

@@ -42,7 +42,9 @@ pub(super) fn store(arrays: &mut Arrays, method: Method, detector: &dyn Detector
     let names = detector.statistics();
     let rows = statistics.len() / names.len();
     if rows < MIN_ROWS / 3 {
-        return Err(Error::Data(format!("too few rows: only {rows} are left to set the limit of {method}")));
+        return Err(Error::Data(format!(
+            "too few rows: only {rows} are left to set the limit of {method} once its windows are full; give longer runs"
+        )));
     }
     for (index, name) in names.iter().enumerate() {
         let mut scores: Vec<f32> = statistics.iter().skip(index).step_by(names.len()).copied().collect();

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::stats::moments::{independent_count, mean_and_deviation};
+use crate::stats::moments::{independent_count, mean_and_deviation, quantile};
 
 /// Standardised values are held within this, so that a wild reading's square stays finite in `f32`.
 const CLAMP: f64 = 1e4;
 /// A sensor drifts if its training rows are worth fewer independent ones than this.
 const DRIFT: f64 = 10.0;
+/// A step is a jump beyond this many times the size that 98 in 100 stay within.
+const JUMP: f64 = 2.0;
 /// The deviations beyond which a drifting sensor's level counts too, so that a large offset alarms while it lasts.
 const BAND: f64 = 15.0;
 /// The least share of a sensor's variance that is taken to be noise.
@@ -68,7 +70,7 @@ impl Sensor {
         let pairs = readings.windows(2).zip(follows.unwrap_or_default()).filter(|(_, follows)| **follows);
         let steps: Vec<f64> =
             pairs.map(|(pair, _)| (pair[1] - pair[0]).powi(2)).filter(|step| step.is_finite()).collect();
-        let drifts = 2 * steps.len() > measured.len() && independent_count(&measured) < DRIFT;
+        let drifts = 2 * steps.len() > measured.len() && wanders(&measured);
         let variance = if drifts { steps.iter().sum::<f64>() / steps.len() as f64 } else { deviation.powi(2) };
         measured.sort_unstable_by(f64::total_cmp);
         let gaps = measured.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0);
@@ -78,6 +80,25 @@ impl Sensor {
         sensor.noise = rounding / sensor.spread.powi(2) + LEAST_NOISE;
         sensor
     }
+}
+
+/// Whether `readings` drift. Those that only jump between levels, as a set point does, have modes and do not.
+fn wanders(readings: &[f64]) -> bool {
+    if independent_count(readings) >= DRIFT {
+        return false;
+    }
+    let steps = readings.windows(2).map(|pair| pair[1] - pair[0]);
+    let jump = JUMP * quantile(&mut steps.clone().map(f64::abs).collect::<Vec<_>>(), 0.98);
+    let (mut residuals, mut stretches) = (Vec::new(), 0);
+    for stretch in readings.chunk_by(|a, b| (b - a).abs() <= jump) {
+        let mean = stretch.iter().map(|x| x - stretch[0]).sum::<f64>() / stretch.len() as f64;
+        residuals.extend(stretch.iter().map(|x| x - stretch[0] - mean));
+        stretches += 1;
+    }
+    // A slow level that is logged coarsely is all jumps too, but small ones beside its range.
+    let (_, deviation) = mean_and_deviation(readings.iter().copied());
+    let largest = steps.map(f64::abs).fold(0.0, f64::max);
+    stretches == 1 || largest < deviation || independent_count(&residuals) < 3.0 * DRIFT
 }
 
 pub(super) fn clamped(value: f64) -> f32 {
@@ -113,6 +134,10 @@ impl Scaler {
                 Some(level) if reading.is_finite() && last.is_finite() => {
                     values[i] =
                         clamped(f64::from(clamped((reading - last) * scale)) + beyond_band((reading - mean) * level));
+                }
+                // Without a step to judge, a large offset still counts.
+                Some(level) if reading.is_finite() && ((reading - mean) * level).abs() > BAND => {
+                    values[i] = clamped(beyond_band((reading - mean) * level) * (scale / level).max(1.0));
                 }
                 _ => (marks[i], any) = (1.0, true),
             }

@@ -11,7 +11,7 @@ use crate::detectors::{Runs, Traits};
 use crate::{Error, Result};
 
 /// Estimating missing values and the covariance in turn settles within this many rounds.
-const FILL_ROUNDS: usize = 4;
+const FILL_ROUNDS: usize = 6;
 
 /// Rows as the detectors take them.
 #[derive(Clone)]
@@ -45,9 +45,16 @@ impl Rows {
 
     /// Learns to estimate missing values, and fills in its own.
     fn learn_to_fill(&mut self) -> Result<Imputer> {
-        let whole = self.marked.chunks(2 * self.sensors).all(|row| row[self.sensors..].iter().all(|&mark| mark == 0.0));
-        for _ in 0..if whole { 0 } else { FILL_ROUNDS } {
-            self.fill(&mut Imputer::of(self.runs(&(0..0), true).lagged_moments(0))?);
+        let (sensors, mut rng) = (self.sensors, fastrand::Rng::with_seed(0));
+        let whole = self.marked.chunks(2 * sensors).all(|row| row[sensors..].iter().all(|&mark| mark == 0.0));
+        for round in 0..if whole { 0 } else { FILL_ROUNDS } {
+            let mut moments = self.runs(&(0..0), true).lagged_moments(0);
+            if round == 0 {
+                // From no relation at all, the rounds come to the true one from its safe side.
+                moments.covariance.fill_with_identity();
+            }
+            let mut imputer = Imputer::of(moments)?;
+            self.marked.chunks_mut(2 * sensors).for_each(|row| imputer.draw(row, &mut rng));
         }
         Imputer::of(self.runs(&(0..0), true).lagged_moments(0))
     }
@@ -127,7 +134,8 @@ impl Training {
         if history.len() < MIN_ROWS {
             let count = history.len();
             return Err(Error::Data(format!(
-                "too few rows: a fit needs {MIN_ROWS} usable rows, and the data have {count}"
+                "too few rows: a fit needs {MIN_ROWS} usable rows, and the data have {count}{}",
+                notes.iter().map(|note| format!("; {note}")).collect::<String>()
             )));
         }
         let [mut history, spare] = thinned(history, most);

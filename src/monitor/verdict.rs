@@ -14,7 +14,7 @@ pub enum Status {
     /// Every method judged every sensor.
     #[default]
     Ok,
-    /// The run has just begun, and a method that needs earlier rows has no say yet.
+    /// The run has just begun or was just broken, and a method that needs earlier rows has no say yet.
     Warming,
     /// The row follows a gap in time, so it is not compared with the rows before it.
     Gap,

@@ -87,6 +87,12 @@ pub enum Problem {
     /// A row of totals, which starts with this text, has data rows after it.
     #[error("a summary row ({}) stands among the data rows; remove it", quote(.0))]
     Summary(String),
+    /// A header with other columns, or another order, stands among the data rows.
+    #[error("a second header names the columns differently from the first; split the input here")]
+    OtherHeader,
+    /// A Parquet file is compressed in a way that is not read.
+    #[error("its compression is not read; export it with Snappy, gzip, Zstandard or LZ4")]
+    Compression,
     /// Nothing shows whether a comma marks decimals or thousands.
     #[error(
         "the comma of {} in column {} could mark decimals or thousands; \

@@ -121,7 +121,7 @@ impl Plan {
     pub fn check(&self, has_faults: bool) -> Result<()> {
         within("the number of kernels", self.kernels.len(), 1..=Function::ALL.len())?;
         within("evaluations", self.evaluations, 1..=self.search.most_evaluations())?;
-        within("rows", self.rows, 30..=4096)?;
+        within("the rows of the sample", self.rows, 30..=4096)?;
         if self.criterion.needs_faults() && !has_faults {
             let others = Criterion::ALL.iter().filter(|other| !other.needs_faults()).map(|other| other.name());
             let (criterion, others) = (self.criterion, others.collect::<Vec<_>>().join(", "));

@@ -47,7 +47,10 @@ fn tables(arguments: &str) -> Vec<Value> {
 #[ignore = "needs FORESHOCK_DATA"]
 fn the_nets_find_the_defect_of_the_bearing() {
     for row in tables("faenet --table 5 --quick")[0].as_array().unwrap() {
-        assert!(row[1].as_f64().unwrap() >= 99.0 && row[3].as_f64().unwrap() <= 2.0, "{row}");
+        assert!(
+            row[1].as_f64().unwrap() >= 90.0 && row[2].as_f64().unwrap() >= 99.0 && row[4].as_f64().unwrap() <= 2.0,
+            "{row}"
+        );
     }
 }
 

@@ -11,6 +11,8 @@ fn bad_input_names_its_cause_and_leaves_earlier_output_whole() {
     folder.write("cut", &model[..model.len() / 2]);
     folder.write("lacking.csv", plant().replace("Level", "Height"));
     folder.write("ragged.csv", plant() + "2026-03-01 07:00,1,2\n2026-03-01 07:01,1,2,3,1\n");
+    folder.write("joined.csv", plant() + &plant().replace("Feed,Level", "Level,Feed"));
+    folder.write("blind.toml", "methods = ['kpca']\n[kpca]\ntheta = 0.15\n");
     folder.write("typo.toml", "[pca]\nvarience = 0.5\n");
     folder.write("range.toml", "[smk-dca]\ngrid = 0\n");
     folder.write("out", "earlier");
@@ -27,6 +29,9 @@ fn bad_input_names_its_cause_and_leaves_earlier_output_whole() {
         ("fit plant.csv --adapter no-such-card", "this machine has"),
         ("detect model lacking.csv", "Level"),
         ("detect model ragged.csv", "line 402"),
+        ("detect model joined.csv", "a second header"),
+        ("fit plant.csv --target plant.csv", "only `--method faenet`"),
+        ("fit plant.csv --rows 1-300 --config blind.toml", "degenerate"),
         ("detect newer plant.csv", "upgrade Foreshock"),
         ("detect flipped plant.csv", "checksum"),
         ("detect cut plant.csv", "damaged"),
@@ -49,6 +54,8 @@ fn an_output_never_replaces_an_input() {
         folder.fail(arguments, "uses that file already");
     }
     folder.fail("watch model --checkpoint plant.csv", "not a Foreshock checkpoint");
+    folder.write("other.csv", plant());
+    folder.fail("fit other.csv -o plant.csv", "looks like data");
     assert_eq!(folder.read("plant.csv"), plant());
 }
 

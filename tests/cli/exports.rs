@@ -14,7 +14,7 @@ fn every_export_of_a_table_gives_its_scores() {
     }
 
     let words = detect("status-words.csv");
-    let marked: Vec<_> = (1..=400).filter(|row| words[row - 1]["status"] != clean[row - 1]["status"]).collect();
+    let marked: Vec<_> = (1..=400).filter(|row| !["ok", "warming"].contains(&&*words[row - 1]["status"])).collect();
     assert_eq!((words.len(), marked), (400, vec![51, 52, 121, 122, 201, 202, 203, 204, 205]));
     assert!(words.iter().all(|row| row["score"].parse::<f64>().unwrap().is_finite()));
     assert!(words[..300].iter().all(|row| row["event"].is_empty()));

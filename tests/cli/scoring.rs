@@ -105,3 +105,32 @@ fn inspect_shows_the_settings_that_were_read_and_adapted() {
     }
     assert!(folder.succeed("devices").starts_with("1  "));
 }
+
+#[test]
+fn rows_labelled_as_faulty_are_not_learnt() {
+    let (folder, plant) = (Folder::new(), plant());
+    let label = |row: usize| if row == 0 { "broken" } else { ["0", "1"][usize::from(row > 350)] };
+    folder.write(
+        "plant.csv",
+        plant.lines().zip(0..).map(|(line, row)| format!("{line},{}\n", label(row))).collect::<String>(),
+    );
+    folder.succeed("fit plant.csv --label broken --method mahalanobis -o model");
+    assert!(rows(&folder.succeed("detect model plant.csv"))[350..].iter().all(|row| row["alarm"] == "1"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_to_stop_saves_the_checkpoint() {
+    let folder = Folder::with_model("--method scan");
+    let mut child =
+        folder.command("watch model --checkpoint state").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    input.write_all(plant().as_bytes()).unwrap();
+    assert!(output.nth(400).unwrap().unwrap().starts_with("400,"));
+    std::process::Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap();
+    assert!(child.wait().unwrap().success());
+    assert_eq!(
+        rows(&converse(&folder, "watch model --checkpoint state", "Feed,Level,Outlet,Mode", &["0,2705,90,1"]))[0]["row"],
+        "401"
+    );
+}

@@ -1,4 +1,5 @@
 use foreshock::detectors::{Backbone, Fusion, LimitRule, SmkDca};
+use foreshock::monitor::Role;
 use foreshock::{Config, Fit, Method, Model};
 
 use crate::support::*;
@@ -89,4 +90,25 @@ fn one_sensor_and_few_rows_are_enough() {
     let model = Model::fit(&GPU, &[table(1, stationary(1, 40, 1))], &quick(&Config::default().methods)).unwrap();
     let verdicts = score(&model, &[stationary(2, 20, 1), vec![130.0; 3]].concat());
     assert!(alarm_rate(&verdicts[..20]) < 0.2 && verdicts[20].alarm);
+}
+
+#[test]
+fn a_sensor_that_was_sparse_in_training_raises_no_standing_alarm() {
+    let mut history = stationary(1, 1000, SENSORS);
+    (0..1000).filter(|row| row % 5 > 0).for_each(|row| change(&mut history, 2, row..row + 1, |_| f64::NAN));
+    let model = fit(&[Method::Scan, Method::Pca], history);
+    let rate = alarm_rate(&score(&model, &stationary(2, 2000, SENSORS)));
+    assert!(rate < 0.05 && model.summary().notes.concat().contains("less keenly: s2"), "{rate}");
+}
+
+#[test]
+fn a_set_point_is_a_mode_and_a_drifting_sensor_is_watched_even_after_a_missing_value() {
+    let mut history = stationary(1, 1000, SENSORS);
+    change(&mut history, 0, 500..1000, |x| x + 20.0);
+    (0..1000).for_each(|row| change(&mut history, 1, row..row + 1, |x| x + row as f64 / 50.0));
+    let model = fit(&[Method::Mahalanobis], history);
+    assert_eq!([0, 1].map(|sensor| model.sensors()[sensor].role), [Role::Level, Role::Steps]);
+    let mut rows = stationary(2, 2, SENSORS);
+    (rows[1], rows[SENSORS + 1]) = (f64::NAN, 300.0);
+    assert!(score(&model, &rows)[1].alarm);
 }

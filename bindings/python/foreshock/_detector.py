@@ -26,7 +26,7 @@ class Detector:
         epochs: A network's passes over the training rows.
         seed: The seed of every random choice.
         settings: Any keys of a config file, such as `{"smk-dca": {"window": 100}}`. The arguments above override them.
-        adapter: The number of an adapter in `adapters()`, from 1, or part of its name.
+        adapter: Part of the name of an adapter in `adapters()`, or its number from 1 as text.
 
     Attributes:
         sensors_: The sensors' names. An array's columns are called "1", "2" and so on.

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from . import _native
 
 Floats = NDArray[np.float64]
+SIGNALS = {"on": 1, "true": 1, "off": 0, "false": 0}
 
 
 @dataclass
@@ -28,6 +29,10 @@ def is_table(data: Any) -> bool:
 def _labels(labels: Any) -> list[str]:
     """pandas numbers the columns of a file without a header from 0, and Foreshock from 1."""
     numbered = all(isinstance(label, int | np.integer) for label in labels)
+    if numbered and list(labels) != list(range(len(labels))):
+        raise ValueError(
+            "whole numbers as labels could be names or positions; use `rename(columns=str)` or `to_numpy()`"
+        )
     return [str(label + 1 if numbered else label) for label in labels]
 
 
@@ -39,7 +44,11 @@ def _numbers(column: Any) -> Floats:
     """Text in a sensor's column is a missing value."""
     import pandas as pd
 
-    return np.asarray(pd.to_numeric(column, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan))
+    numbers = np.asarray(pd.to_numeric(column, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan))
+    # As in a file, words are a signal only in a column that has no other numbers.
+    if column.dtype.kind == "O" and np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
+        return np.array([_number(cell) for cell in column])
+    return numbers
 
 
 def _seconds(frame: Any) -> Floats | None:
@@ -90,10 +99,12 @@ def frame_of(data: Any, names: list[str], given: list[str]) -> Frame:
 
 def row_of(row: Any, names: list[str], given: list[str]) -> Floats:
     """One row's readings in the order of `names`, from a mapping, a pandas series or a sequence."""
+    if hasattr(row, "columns"):
+        return row_of(row.squeeze(axis=0), names, given) if len(row) == 1 else _matrix(row).ravel()
     if hasattr(row, "keys") and not _is_positional(row.keys(), (len(names), len(given))):
         keys, values = zip(*row.items(), strict=True) if len(row) else ((), ())
         return np.array([_number(values[index]) for index in _native.find_columns(_labels(keys), names)])
-    readings = _array(row)
+    readings = np.array([_number(cell) for cell in row]) if isinstance(row, list | tuple) else _array(row)
     return (
         readings[_native.find_columns(given, names)] if len(names) != len(given) == readings.size else readings.ravel()
     )
@@ -101,11 +112,13 @@ def row_of(row: Any, names: list[str], given: list[str]) -> Floats:
 
 def _number(cell: Any) -> float:
     try:
-        return float(cell)
+        return float(SIGNALS.get(cell.strip().lower(), cell) if isinstance(cell, str) else cell)
     except (TypeError, ValueError):
         return np.nan
 
 
 def with_streams(frame: Frame, streams: Sequence[Any] | None) -> Frame:
+    if isinstance(streams, str):
+        raise ValueError("`streams` has a name for each row; give the column itself, not its name")
     frame.streams = None if streams is None else list(map(str, streams))
     return frame

@@ -117,3 +117,14 @@ def test_other_threads_run_during_a_fit():
 def test_errors_name_their_cause(detector, call, kind, words):
     with pytest.raises(kind, match=words):
         call(detector)
+
+
+def test_frames_are_read_as_files_are_or_refused():
+    frame = plant(1).assign(pump=lambda rows: np.where(np.arange(len(rows)) % 2, "On", "Off"))
+    detector = foreshock.Detector("mahalanobis").fit(frame)
+    assert detector.sensors_[-1] == "pump" and set(detector.detect(frame).status) == {"ok"}
+    assert detector.push(frame.iloc[[7]]).score == pytest.approx(detector.detect(frame).score[7], rel=1e-4)
+    with pytest.raises(ValueError, match="names or positions"):
+        detector.fit(plant(1).set_axis([101, 102, 103], axis=1))
+    with pytest.raises(ValueError, match="column itself"):
+        detector.monitor().score(frame[:4], streams="pump")

@@ -24,7 +24,7 @@ pub struct Bench {
     #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',')]
     method: Vec<Method>,
     /// Time only the methods or only the kernels
-    #[arg(long)]
+    #[arg(long, conflicts_with = "method")]
     only: Option<Part>,
     /// Time only the kernels whose names have this text
     #[arg(long, value_name = "TEXT", conflicts_with_all = ["method", "only"])]
@@ -71,8 +71,9 @@ impl Bench {
         let (configs, mut progress) = (self.configs(), terminal::progress());
         let workloads = self.workloads()?;
         if let Some(path) = &self.arrays {
+            let workload = workloads.first().filter(|_| self.kernel.is_some()).ok_or("--arrays needs --kernel")?;
             let mut file = draft(path, &self.plot)?;
-            file.write_all(&workloads[0].arrays(&gpu)?)?;
+            file.write_all(&workload.arrays(&gpu)?)?;
             file.commit()?;
         }
         let (mut done, total) = (0.0, (configs.len() + workloads.len()) as f64);

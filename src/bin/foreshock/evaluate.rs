@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args, value_parser};
 use foreshock::eval::metrics::{Metrics, Run};
 use foreshock::table::{Columns, ReadOptions};
-use foreshock::{Error, Gpu, Model, Monitor};
+use foreshock::{Error, Gpu, Model, Monitor, Status};
 use serde::Serialize;
 
 use crate::options::{Device, ModelFile, Reading};
@@ -94,7 +94,11 @@ fn measure(
         let streams = score_file(Monitor::new(gpu, model)?, path, options, onset)?;
         let metrics = Metrics::pooled(streams.iter().map(Scored::run))?;
         if let Some(onset) = onset.filter(|_| metrics.faulty_rows == 0) {
-            return Err(Error::in_file(path, format!("the rows end before the onset at row {onset}")).into());
+            return Err(Error::in_file(
+                path,
+                format!("the rows end before the onset at row {onset}, or have no readings from there"),
+            )
+            .into());
         }
         files.push(Figures { file: path.display().to_string(), metrics });
         all.extend(streams);
@@ -108,19 +112,27 @@ fn measure(
 }
 
 fn score_file(mut monitor: Monitor, path: &Path, options: &ReadOptions, onset: Option<u64>) -> Result<Vec<Scored>> {
-    let (mut streams, counter) = (Vec::<Scored>::new(), terminal::row_counter());
+    let (mut streams, mut silent, counter) = (Vec::<Scored>::new(), 0, terminal::row_counter());
     for table in score::chunks(path, options)? {
         let table = table?;
         let mut labels = table.labels().unwrap_or_default().iter().copied();
         score::score(&mut monitor, &table, |verdict, origin| {
             streams.resize_with(streams.len().max(origin.stream.0 + 1), Scored::default);
             let stream = &mut streams[origin.stream.0];
-            stream.scores.push(verdict.score);
-            stream.alarms.push(verdict.alarm);
-            stream.faulty.push(labels.next().unwrap_or(onset.is_some_and(|onset| origin.row >= onset)));
+            let faulty = labels.next().unwrap_or(onset.is_some_and(|onset| origin.row >= onset));
+            if verdict.status == Status::NoData {
+                silent += 1;
+            } else {
+                stream.scores.push(verdict.score);
+                stream.alarms.push(verdict.alarm);
+                stream.faulty.push(faulty);
+            }
             Ok(())
         })?;
         counter.inc(table.rows() as u64);
+    }
+    if silent > 0 {
+        terminal::say(format_args!("note: {}: {silent} row(s) without any reading are not counted", path.display()));
     }
     Ok(streams)
 }

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use foreshock::Table;
 use foreshock::table::{Columns, ReadOptions};
+use foreshock::{Error, Method, Table};
 
 use crate::options::{Device, Reading, Settings, draft};
 use crate::transfer::Transfer;
 use crate::{Result, inspect, terminal};
+
+/// The endings of files that a model must not replace, as it would after `-o *.csv`.
+const TABLES: &[&str] = &["csv", "tsv", "txt", "dat", "gz", "jsonl", "json", "xlsx", "parquet", "npy", "npz", "mat"];
 
 /// Normal history, and which of it to read.
 #[derive(Args)]
@@ -33,9 +36,9 @@ impl History {
         Ok(runs)
     }
 
-    /// Reads every row of other files, with the sensors of `run`.
-    pub fn read_like(&self, run: &Table, paths: &[PathBuf]) -> Result<Vec<Table>> {
-        read(paths, &self.reading.whole_file(Columns::Named(run.names().to_vec())))
+    /// The options that read every row of other files, with the sensors of `run`.
+    pub fn like(&self, run: &Table) -> ReadOptions {
+        self.reading.whole_file(Columns::Named(run.names().to_vec()))
     }
 }
 
@@ -62,14 +65,21 @@ pub struct Fit {
 impl Fit {
     pub fn run(self, device: &Device) -> Result {
         let config = self.settings.to_config()?;
+        if self.transfer.paths().next().is_some() && !config.methods.contains(&Method::Faenet) {
+            return Err("only `--method faenet` takes source and target data".into());
+        }
         // A place that cannot be written is better found before the work than after it.
         drop(draft(
             &self.output,
             self.history.data.iter().chain(&self.validation).chain(self.transfer.paths()).chain(&self.settings.config),
         )?);
+        let ending = self.output.extension().unwrap_or_default().to_ascii_lowercase();
+        if self.output.exists() && TABLES.iter().any(|table| ending == *table) {
+            return Err(Error::in_file(&self.output, "this looks like data; choose another name for the model").into());
+        }
         let runs = self.history.read()?;
-        let validation = self.history.read_like(&runs[0], &self.validation)?;
-        let like_training = self.history.reading.whole_file(Columns::Named(runs[0].names().to_vec()));
+        let like_training = self.history.like(&runs[0]);
+        let validation = read(&self.validation, &like_training)?;
         let transfer = self.transfer.read(&like_training)?;
         let gpu = device.open()?;
         let model = foreshock::Fit::new(&gpu, &config)

@@ -58,6 +58,7 @@ impl<W: Write> Sheet<W> {
             }
             match cell {
                 Cell::Count(count) => serde_json::to_writer(&mut *out, &count)?,
+                Cell::Number(number) if number.is_nan() && !json => {}
                 Cell::Number(number) => serde_json::to_writer(&mut *out, &number)?,
                 Cell::Text(text) if json => serde_json::to_writer(&mut *out, text)?,
                 Cell::Text(text) => match inert(text) {

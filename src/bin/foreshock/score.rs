@@ -2,12 +2,15 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use foreshock::table::{Columns, ReadOptions, Reader, TableError};
 use foreshock::{Draft, Error, Gpu, Model, Monitor, Table, Verdict};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::options::{Device, ModelFile, Reading, draft, keep_apart};
 use crate::output::{Events, Format, Origin, Shape, Verdicts};
@@ -15,6 +18,8 @@ use crate::{Result, terminal};
 
 /// The values that are read and scored at a time.
 const CHUNK_VALUES: usize = 1 << 19;
+/// How long `watch` waits for input before it looks for a signal to stop.
+const NAP: Duration = Duration::from_millis(100);
 
 fn chunk_rows(sensors: usize) -> usize {
     (CHUNK_VALUES / sensors).next_power_of_two()
@@ -81,7 +86,15 @@ struct Input {
 
 /// Scores a chunk, and gives each verdict with where its row came from.
 pub fn score(monitor: &mut Monitor, table: &Table, mut each: impl FnMut(&Verdict, Origin) -> io::Result<()>) -> Result {
+    static SCATTERED: Once = Once::new();
     terminal::notes(table.notes());
+    let rows = table.values().chunks(table.names().len());
+    let scattered = rows.filter(|row| row.len() > 2 && row.iter().filter(|reading| reading.is_finite()).count() == 1);
+    if table.rows() >= 100 && 2 * scattered.count() > table.rows() {
+        let advice = "if each tag has times of its own, round them to the sampling period";
+        SCATTERED
+            .call_once(|| terminal::say(format_args!("note: most rows have one reading, too few to judge; {advice}")));
+    }
     for (row, verdict) in monitor.score_table(table)?.iter().enumerate() {
         let (time, name) = (table.times().map(|times| &*times[row]), table.streams().map_or("", |names| &names[row]));
         each(verdict, Origin { row: table.row_number(row) as u64, time, stream: (verdict.stream, name) })?;
@@ -146,7 +159,7 @@ pub struct Watch {
     #[command(flatten)]
     scoring: Scoring,
     /// Keep the streams' state in this file, and go on from it if it exists
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "decimate")]
     checkpoint: Option<PathBuf>,
 }
 
@@ -159,7 +172,14 @@ impl Watch {
         let mut verdicts = Verdicts::new(BufWriter::new(io::stdout().lock()), &input.shape.recv()??)?;
         verdicts.flush()?;
 
-        let before = monitor.rows();
+        let (resumed, mut counted, stop) = (monitor.rows() > 0, monitor.rows(), Arc::new(AtomicBool::new(false)));
+        if self.checkpoint.is_some() {
+            for signal in [SIGINT, SIGTERM] {
+                // A second signal ends the program at once, as when its output is stuck.
+                signal_hook::flag::register_conditional_default(signal, stop.clone())?;
+                signal_hook::flag::register(signal, stop.clone())?;
+            }
+        }
         // Saving takes at most a tenth of the time, so a slow feed is saved after every row.
         let (mut unsaved, mut due) = (false, Instant::now());
         let outcome = loop {
@@ -168,14 +188,18 @@ impl Watch {
                 save(&monitor, path)?;
                 (unsaved, due) = (false, started + 10 * started.elapsed());
             }
-            let patience = if unsaved { due.saturating_duration_since(Instant::now()) } else { Duration::MAX };
+            if stop.load(Ordering::Relaxed) {
+                break Ok(());
+            }
+            let patience = if unsaved { due.saturating_duration_since(Instant::now()).min(NAP) } else { NAP };
             let table = match input.chunks.recv_timeout(patience) {
                 Ok(table) => table,
                 Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => break Ok(()),
             };
             let write = |verdict: &Verdict, origin: Origin| {
-                verdicts.write(verdict, Origin { row: before + origin.row, ..origin })
+                counted += 1;
+                verdicts.write(verdict, Origin { row: if resumed { counted } else { origin.row }, ..origin })
             };
             let scored = table.map_err(Into::into).and_then(|table| score(&mut monitor, &table, write));
             if let Err(error) = scored.and_then(|()| Ok(verdicts.flush()?)) {
@@ -191,7 +215,11 @@ impl Watch {
         let Some(path) = &self.checkpoint else { return Ok(Monitor::new(gpu, model)?) };
         keep_apart(path, [&self.scoring.model.model])?;
         let monitor = match std::fs::read(path) {
-            Ok(bytes) => Monitor::resume(gpu, model, &bytes).map_err(|cause| Error::in_file(path, cause))?,
+            Ok(bytes) => {
+                let monitor = Monitor::resume(gpu, model, &bytes).map_err(|cause| Error::in_file(path, cause))?;
+                terminal::say(format_args!("note: going on after row {}", monitor.rows()));
+                monitor
+            }
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Monitor::new(gpu, model)?,
             Err(cause) => return Err(Error::in_file(path, cause).into()),
         };

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use clap::Args;
 use foreshock::kernels::Function;
 use foreshock::stats::search::Search;
+use foreshock::table::ReadOptions;
 use foreshock::tune::{Criterion, Plan, Rule};
-use foreshock::{Draft, Error};
+use foreshock::{Config, Draft, Error};
 
 use crate::Result;
-use crate::fit::History;
+use crate::fit::{History, read};
 use crate::options::{Device, draft, read_config};
 use crate::terminal::{self, rounded};
 
@@ -18,9 +19,12 @@ use crate::terminal::{self, rounded};
 pub struct Tune {
     #[command(flatten)]
     history: History,
-    /// Files that are faulty throughout, each a fault of its own, and read whole
+    /// Files of one fault each, read whole: faulty throughout, or where --fault-label says
     #[arg(long, value_name = "FILE", num_args = 1..)]
     faults: Vec<PathBuf>,
+    /// The column that marks their faulty rows
+    #[arg(long, value_name = "COLUMN", requires = "faults")]
+    fault_label: Option<String>,
     #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',', help = listing("The kernels", Function::ALL, "all"))]
     kernels: Vec<Function>,
     #[arg(long, value_name = "NAME", help = listing("What ranks them", Criterion::ALL, DEFAULT_CRITERION))]
@@ -49,15 +53,25 @@ pub struct Tune {
     plot: Option<PathBuf>,
 }
 
-const DEFAULT_CRITERION: &str = "far-auc with --faults, and otherwise false-alarms";
+const DEFAULT_CRITERION: &str = "far-auc with --faults, and otherwise prediction";
 
 fn listing(what: &str, choices: &[impl ToString], default: &str) -> String {
     format!("{what}: {} [default: {default}]", choices.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
 }
 
+/// The `settings` that are not the `defaults`.
+fn changes(settings: toml::Table, defaults: &toml::Table) -> toml::Table {
+    let change = |(key, value): (String, toml::Value)| match (value, defaults.get(&key)) {
+        (value, Some(default)) if value == *default && key != "kernel" => None,
+        (toml::Value::Table(inner), Some(toml::Value::Table(defaults))) => Some((key, changes(inner, defaults).into())),
+        (value, _) => Some((key, value)),
+    };
+    settings.into_iter().filter_map(change).collect()
+}
+
 impl Tune {
     fn plan(&self) -> Result<Plan> {
-        let usual = if self.faults.is_empty() { Criterion::FalseAlarms } else { Criterion::FarAuc };
+        let usual = if self.faults.is_empty() { Criterion::Prediction } else { Criterion::FarAuc };
         let mut plan = Plan::new(self.criterion.unwrap_or(usual));
         plan.kernels.retain(|kernel| self.kernels.is_empty() || self.kernels.contains(kernel));
         (plan.search, plan.rule) = (self.search.unwrap_or(plan.search), self.rule);
@@ -75,10 +89,15 @@ impl Tune {
             path.as_deref().map(|path| draft(path, inputs.clone().chain(other))).transpose()?;
         }
         let runs = self.history.read()?;
-        let faults = self.history.read_like(&runs[0], &self.faults)?;
+        let faults =
+            read(&self.faults, &ReadOptions { label: self.fault_label.clone(), ..self.history.like(&runs[0]) })?;
         let ranking = plan.run(&device.open()?, &config, &runs, &faults, terminal::progress())?;
 
-        let settings = toml::to_string(&ranking.best().applied_to(&config))?;
+        let settings = changes(
+            toml::Table::try_from(ranking.best().applied_to(&config))?,
+            &toml::Table::try_from(Config::default())?,
+        )
+        .to_string();
         for (path, contents) in [(&self.output, settings), (&self.plot, ranking.plot())] {
             if let Some(path) = path {
                 Draft::write_whole(path, contents.as_bytes()).map_err(|cause| Error::in_file(path, cause))?;

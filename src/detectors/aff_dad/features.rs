@@ -39,7 +39,7 @@ impl AffDad {
             let centred = |sensor, row: usize| f64::from(sample[row][sensor]) - moments.mean[sensor];
             let signals = reduction.tr_mul(&DMatrix::from_fn(runs.sensors, sample.len(), centred));
             let atoms = self.atoms.unwrap_or(basis.ncols().min(MAX_ATOMS));
-            let learnt = dictionary::learn(job.gpu, &signals, [atoms, self.atoms_in_code(atoms), self.rounds], rng)?;
+            let learnt = dictionary::learn(job.gpu, &signals, [atoms, self.sparsity.min(atoms), self.rounds], rng)?;
             arrays.put("dictionary", &[basis.ncols()], learnt.iter().map(|&value| value as f32).collect());
             basis *= learnt;
         }
@@ -56,10 +56,6 @@ impl AffDad {
         runs.through(gpu, |_| Ok(self.features(gpu, runs.sensors, arrays)?.0))
     }
 
-    fn atoms_in_code(&self, atoms: usize) -> usize {
-        self.sparsity.min(atoms.div_ceil(2))
-    }
-
     /// The stage from the sensors to the fused features, and their number. The last is the length of all that
     /// reduction and coding lose of the grid, since a fault may lie wholly in that.
     pub(super) fn features(&self, gpu: &Gpu, sensors: usize, arrays: &Arrays) -> Result<(Stage, usize)> {
@@ -67,7 +63,7 @@ impl AffDad {
         if self.fuse {
             let dictionary = Matrix::from_rows(gpu, count, arrays.rows("dictionary", &[count])?)?;
             count = dictionary.rows();
-            let sparsity = self.atoms_in_code(count);
+            let sparsity = self.sparsity.min(count);
             coding =
                 chain(vec![coding, Box::new(move |recording, _, y| Ok(pursuit(recording, y, &dictionary, sparsity)?))]);
         } else if !self.reduce {

@@ -43,7 +43,7 @@ pub struct AffDad {
     pub fuse: bool,
     /// The dictionary's atoms. By default it has one for each component.
     pub atoms: Option<usize>,
-    /// The most atoms in a code (L). It is at most half of them, rounded up.
+    /// The most atoms in a code (L).
     pub sparsity: usize,
     /// K-SVD's rounds.
     pub rounds: usize,
@@ -85,7 +85,7 @@ impl Default for AffDad {
             width: 16,
             learning_rate: 1e-3,
             start: 0,
-            support: 0.75,
+            support: 0.9,
             anomalies: 20,
             clusters: 4,
             radius: 0.7,

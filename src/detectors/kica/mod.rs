@@ -142,7 +142,9 @@ impl Kica {
             trace.best().ok_or_else(|| Error::Numerical(format!("no width in `kica.widths` serves: {refusal}")))?;
         let (width, negentropy, search, tried) = (width_at(best.point[0]), sign * best.value, self.search, known.len());
         self.width = Some(width);
-        Ok(format!("{search} chose kica's width {width:.0} out of {tried}, with a negentropy of {negentropy:.1e}"))
+        Ok(format!(
+            "{search} chose kica's width {width:.0}, with a negentropy of {negentropy:.1e}, after trying {tried} widths"
+        ))
     }
 
     fn whitening(&self, width: Option<f64>) -> Kpca {
@@ -159,6 +161,10 @@ impl Detector for Kica {
 
     fn folds(&self) -> usize {
         FOLDS
+    }
+
+    fn saturates(&self) -> bool {
+        true
     }
 
     fn check(&self) -> Result<()> {

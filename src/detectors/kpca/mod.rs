@@ -106,6 +106,10 @@ impl Detector for Kpca {
         FOLDS
     }
 
+    fn saturates(&self) -> bool {
+        true
+    }
+
     fn check(&self) -> Result<()> {
         within("kpca.theta", self.theta.unwrap_or(1.0), Kernel::THETA)?;
         within("kpca.slope", self.slope, 1e-6..=1e6)?;

@@ -98,11 +98,13 @@ fn bearing(base: &Config, nets: Vec<Net>) -> Exhibit {
     let trials = nets.iter().map(|&net| trial(base, BEARING, net)).collect();
     Exhibit::new(5, "CWRU at 0 HP (measured): outer race, 6:00 to 3:00", trials, move |_, outcomes| {
         let row = |(&net, outcome): (&Net, &Rc<Outcome>)| {
-            let rates = [outcome.detection(1), outcome.before_onset(), outcome.normal_mean()].map(Cell::percent);
+            let rates = [outcome.detection(1), outcome.detection(2), outcome.before_onset(), outcome.normal_mean()]
+                .map(Cell::percent);
             let paper = Cell::number((net.0 == Method::Faenet).then_some(99.95), 2);
             [Cell::Text(label(net))].into_iter().chain(rates).chain([paper]).collect()
         };
-        let columns = ["method", "detection %", "before onset %", "normal samples %", "published detection %"];
+        let columns =
+            ["method", "of 2,000 samples %", "of 20,000 %", "before onset %", "normal samples %", "published %"];
         Ok(Sheet::new(&columns, nets.iter().zip(outcomes).map(row))
             .note("No normal sample that is scored was used in a fit. All come from one record."))
     })

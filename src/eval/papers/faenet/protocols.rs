@@ -39,8 +39,13 @@ fn bearing(source: &Source) -> Result<Vec<Split>> {
         faulty: vec![joined(&[(&known?, 0..4000)])?],
         target: vec![training.clone()],
     };
+    let unknown = unknown?;
+    let fault = |number, rows| -> Result<Test> {
+        Ok(Test::new(Kind::Fault(number), joined(&[(&normal, 8000..10_000), (&unknown, 0..rows)])?, 1, Some(2001)))
+    };
     let tests = vec![
-        Test::new(Kind::Fault(1), joined(&[(&normal, 8000..10_000), (&unknown?, 0..2000)])?, 1, Some(2001)),
+        fault(1, 2000)?,
+        fault(2, 20_000)?,
         Test::new(Kind::Normal, joined(&[(&normal, 10_000..source.choose([30_000, 14_000]))])?, 1, None),
     ];
     Ok(vec![Split { training, tests, transfer }])

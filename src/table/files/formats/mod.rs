@@ -24,7 +24,7 @@ use crate::table::{Problem, TableError};
 /// Opens a file. Also returns the way to open it again, unless it is a pipe, and whether it is JSON Lines.
 pub fn open<'a>(path: &'a Path, options: &'a ReadOptions) -> Result<(Opened, Option<Opener<'a>>, bool), TableError> {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let json_lines = [".jsonl", ".ndjson"].iter().any(|end| name.trim_end_matches(".gz").ends_with(end));
+    let json_lines = [".jsonl", ".ndjson", ".json"].iter().any(|end| name.trim_end_matches(".gz").ends_with(end));
     let opener: Opener = match name.rsplit_once('.').unwrap_or_default().1 {
         "xlsx" | "xlsm" => xlsx::load(path, options)?,
         "npy" => arrays::opener(numpy::load_one(path)?, options)?,

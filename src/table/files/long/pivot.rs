@@ -35,12 +35,14 @@ pub struct Pivot {
     done: VecDeque<Gathered>,
     rows: usize,
     told_of_quality: bool,
+    /// Whether OPC's code for good has come, beside which 0 means bad.
+    classic_opc: bool,
 }
 
 impl Pivot {
     pub fn new(source: Box<dyn Source>, shape: Shape, live: bool) -> Pivot {
         let (entry, open, places, done) = Default::default();
-        Pivot { source, shape, live, entry, open, places, done, rows: 0, told_of_quality: false }
+        Pivot { source, shape, live, entry, open, places, done, rows: 0, told_of_quality: false, classic_opc: false }
     }
 
     /// Reads all of a table that is not in time order, after which its tags are known.
@@ -76,7 +78,8 @@ impl Pivot {
             self.close();
         }
         let quality = self.entry.joined(self.shape.quality.as_slice());
-        let bad = value::is_bad_quality(&quality);
+        self.classic_opc |= quality == "192";
+        let bad = value::is_bad_quality(&quality) || (self.classic_opc && quality == "0");
         if bad && !std::mem::replace(&mut self.told_of_quality, true) {
             notes.push(format!("{}: values of a quality such as {} are missing", self.entry.place, quote(&quality)));
         }

@@ -11,6 +11,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 
 use self::column::Column;
 use super::{damaged, guarded};
+use crate::table::Problem;
 use crate::table::TableError;
 use crate::table::error::Place;
 use crate::table::files::ReadOptions;
@@ -23,7 +24,7 @@ const FORMAT: &str = "Parquet";
 const BATCH_ROWS: usize = 256;
 
 fn bad(error: ParquetError) -> TableError {
-    damaged(FORMAT, error)
+    if error.to_string().contains("Disabled feature") { Problem::Compression.into() } else { damaged(FORMAT, error) }
 }
 
 pub fn open(path: &Path, options: &ReadOptions) -> Result<Opened, TableError> {

@@ -9,7 +9,7 @@ use crate::table::files::record::{Cell, Record};
 use crate::table::files::source::{Head, Opened, Source, Step};
 use crate::table::files::survey::{self, Role, is_named};
 use crate::table::files::value::Kind;
-use crate::table::names::quote;
+use crate::table::names::{key, quote};
 use crate::table::{Problem, TableError};
 
 const SUMMARY_NAMES: &str = "total totals grandtotal subtotal sum average avg mean min max summe gesamt mittelwert";
@@ -29,6 +29,7 @@ pub fn open(mut lines: Lines, separator: Option<u8>, options: &ReadOptions) -> R
         lines,
         line: Line::default(),
         splitter: Splitter::new(layout.separator),
+        names: layout.header.iter().map(|name| key(name)).filter(|_| layout.header_line.is_some()).collect(),
         header_line: layout.header_line,
         width: head.columns.len(),
         keys: time.first().copied().into_iter().chain(first).collect(),
@@ -44,6 +45,8 @@ struct Rows {
     line: Line,
     splitter: Splitter,
     header_line: Option<String>,
+    /// The header's cells, as they are compared.
+    names: Vec<String>,
     width: usize,
     /// Where a row of totals has its word: in the place of the time, or in the first column.
     keys: Vec<usize>,
@@ -92,10 +95,19 @@ impl Rows {
         blank || self.line.comment().is_some() || self.header_line.as_ref() == Some(&self.line.text)
     }
 
-    /// Makes the line a record, or returns false if it may be part of a footer.
+    /// Makes the line a record, or returns false if it is the header again or may be part of a footer.
     fn take_line(&mut self, record: &mut Record) -> Result<bool, TableError> {
         let number = self.line.number;
         let cells = self.splitter.split(&self.line.text);
+        let is_name = |cell: &str| {
+            !cell.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+                && !cell.is_empty()
+                && self.names.contains(&key(cell))
+        };
+        if 2 * cells.iter().take(8).filter(|cell| is_name(cell)).count() > cells.len().clamp(2, 8) {
+            let same = cells.iter().map(key).take(self.names.len()).eq(self.names.iter().cloned());
+            return if same { Ok(false) } else { Err(Problem::OtherHeader.at(number)) };
+        }
         let ragged = (!cells.fits(self.width)).then_some(Problem::Ragged { found: cells.len(), expected: self.width });
         let summary = summary(cells, &self.keys).map(|word| Problem::Summary(word.to_owned()));
         let is_prose = summary.is_some() || (ragged.is_some() && Kind::of(cells.get(0)) == Kind::Text);
