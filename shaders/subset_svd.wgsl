@@ -25,6 +25,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         return;
     }
     uncentred = true;
+    scattered = true;
     for (var i = 0u; i < OWNED; i++) {
         let column = min(i * TEAM + lane, COLUMNS - 1);
         displaced[i] = u32(subsets[4 * at(params.subsets, 0, group.z, 0) + column]) - column;

@@ -1,7 +1,7 @@
 // The singular values of a centred window of the including shader's `ring`, which has COLUMNS columns. That shader
 // also has `params.ring` and `params.window`.
 //
-// Householder reflections fold the window, 16 rows at a time, into a triangle, whose rows one-sided Jacobi rotations
+// Householder reflections fold the window, 4 or 16 rows at a time, into a triangle, whose rows one-sided Jacobi rotations
 // then make orthogonal. No Gram matrix is formed, so small values survive, and nothing is carried from one window to
 // the next. A leading column of ones does the centring.
 //
@@ -13,17 +13,22 @@ const QUADS = (COLUMNS + 3) / 4;
 const OWNED = (COLUMNS + TEAM - 1) / TEAM;
 // Jacobi pairs rows as in a round-robin tournament, which needs an even number.
 const PLAYERS = COLUMNS + COLUMNS % 2;
+// The quads of rows that are folded at a time. With many columns in registers, more would take long to compile.
+const DEPTH = select(4u, 1u, OWNED > 6);
+
+alias Column = array<vec4f, DEPTH>;
 
 // An including shader may switch the centring off, and have each owned column read from further along the row.
 var<private> uncentred: bool;
+var<private> scattered: bool;
 var<private> displaced: array<u32, OWNED>;
 
 // A row with a smaller squared length is only the rounding left over from others, and never becomes orthogonal to them.
 var<private> negligible: f32;
-var<private> block: array<mat4x4f, OWNED>;
+var<private> block: array<Column, OWNED>;
 var<private> own_triangle: array<array<f32, select(1, COLUMNS, TEAM == 1)>, select(1, COLUMNS, TEAM == 1)>;
 var<workgroup> shared_triangle: array<array<f32, COLUMNS>, COLUMNS>;
-var<workgroup> shared_pivot: mat4x4f;
+var<workgroup> shared_pivot: Column;
 var<workgroup> shared_turned: u32;
 
 // COLUMNS, hidden from the driver when it is large, so that it does not spend seconds unrolling nested loops.
@@ -52,18 +57,22 @@ fn meet() {
     }
 }
 
-fn inner(a: mat4x4f, b: mat4x4f) -> f32 {
-    return total((a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]));
+fn inner(a: Column, b: Column) -> f32 {
+    var sum = a[0] * b[0];
+    if DEPTH == 4 {
+        sum = (sum + a[1 % DEPTH] * b[1 % DEPTH]) + (a[2 % DEPTH] * b[2 % DEPTH] + a[3 % DEPTH] * b[3 % DEPTH]);
+    }
+    return total(sum);
 }
 
 // The reflection that folds `pivot` into the diagonal entry `top` >= 0, keeping it so.
 struct Reflection {
-    pivot: mat4x4f,
+    pivot: Column,
     top: f32,
     norm: f32,
 }
 
-fn reflection(top: f32, pivot: mat4x4f) -> Reflection {
+fn reflection(top: f32, pivot: Column) -> Reflection {
     return Reflection(pivot, top, sqrt(top * top + inner(pivot, pivot)));
 }
 
@@ -71,20 +80,35 @@ fn reflection(top: f32, pivot: mat4x4f) -> Reflection {
 fn reflect_column(by: Reflection, i: u32, above: f32) -> f32 {
     let live = by.norm > 1e-15;
     let reflected = select(above, (by.top * above + inner(by.pivot, block[i])) / by.norm, live);
-    block[i] -= by.pivot * select(0, (above + reflected) / (by.top + by.norm), live);
+    let factor = (above + reflected) * select(0, 1 / (by.top + by.norm), live);
+    var pivot = by.pivot;
+    for (var d = 0u; d < DEPTH; d++) {
+        block[i][d] -= pivot[d] * factor;
+    }
     return reflected;
 }
 
-// Loads the 16 rows from `back` rows before `place`, with zeros past the window, and returns their column of ones.
-fn load_block(place: Place, back: u32, count: u32, lane: u32) -> mat4x4f {
-    var ones: mat4x4f;
-    for (var r = 0u; r < 16; r++) {
-        let inside = back + r < count;
-        let start = at(params.ring, 0, ring_row(params.ring, place, back + r), 0);
-        ones[r / 4][r % 4] = f32(inside & !uncentred);
+// Loads the block of rows from `back` rows before `place`, with zeros past the window, and returns their column of ones.
+fn load_block(place: Place, back: u32, count: u32, lane: u32) -> Column {
+    var ones: Column;
+    for (var d = 0u; d < DEPTH; d++) {
+        let inside = back + 4 * d + vec4u(0, 1, 2, 3) < vec4u(count);
+        let start = four_rows(params.ring, 0, place, back + 4 * d);
+        ones[d] = select(vec4f(), vec4f(f32(!uncentred)), inside);
+        var quads: mat4x4f;
         for (var i = 0u; i < OWNED; i++) {
             let column = i * TEAM + lane + displaced[i];
-            block[i][r / 4][r % 4] = select(0, ring[start + column / 4][column % 4], inside);
+            let index = start + column / 4;
+            var values: vec4f;
+            if TEAM > 1 || scattered {
+                values = vec4f(ring[index.x][column % 4], ring[index.y][column % 4], ring[index.z][column % 4], ring[index.w][column % 4]);
+            } else {
+                if i % 4 == 0 {
+                    quads = transpose(mat4x4f(ring[index.x], ring[index.y], ring[index.z], ring[index.w]));
+                }
+                values = quads[i % 4];
+            }
+            block[i][d] = select(vec4f(), values, inside);
         }
     }
     return ones;
@@ -98,7 +122,7 @@ fn triangulate(place: Place, lane: u32) {
     }
     let count = min(place.earlier + 1, params.window);
     var scaled_means: array<f32, OWNED>;
-    for (var back = 0u; back < count; back += 16) {
+    for (var back = 0u; back < count; back += 4 * DEPTH) {
         let centring = reflection(sqrt(f32(back)), load_block(place, back, count, lane));
         for (var i = 0u; i < OWNED; i++) {
             scaled_means[i] = reflect_column(centring, i, scaled_means[i]);
@@ -152,21 +176,37 @@ fn rotate(p: u32, q: u32) -> bool {
     return needed;
 }
 
-fn sweep(lane: u32) -> bool {
+// The rows move round past fixed tables, so that every index is a constant and the triangle stays in registers.
+fn sweep_alone() -> bool {
+    const MOVING = PLAYERS - 1;
     var turned = false;
-    for (var stage = 0u; stage < columns() + COLUMNS % 2 - 1; stage++) {
-        for (var i = 0u; i < (PLAYERS / 2 + TEAM - 1) / TEAM; i++) {
-            let table = i * TEAM + lane;
-            let p = (stage + table) % (PLAYERS - 1);
-            let q = select((stage + PLAYERS - 1 - table) % (PLAYERS - 1), PLAYERS - 1, table == 0);
-            if table < PLAYERS / 2 && q < COLUMNS {
-                turned |= rotate(p, q);
+    // This is MOVING, hidden from the driver so that it compiles one stage.
+    for (var stage = 0u; stage < params.ring.columns + COLUMNS % 2 - 1; stage++) {
+        for (var row = 0u; row < COLUMNS; row++) {
+            if row < COLUMNS / 2 {
+                turned |= rotate(row, select(MOVING - 1 - row, COLUMNS - 1, 2 * row + 1 == MOVING));
             }
         }
-        meet();
+        var before = own_triangle;
+        for (var row = 0u; row < COLUMNS; row++) {
+            own_triangle[row] = before[select((row + 1) % MOVING, row, row == MOVING)];
+        }
     }
+    return turned;
+}
+
+fn sweep(lane: u32) -> bool {
     if TEAM == 1 {
-        return turned;
+        return sweep_alone();
+    }
+    var turned = false;
+    for (var stage = 0u; stage < columns() + COLUMNS % 2 - 1; stage++) {
+        let p = (stage + lane) % (PLAYERS - 1);
+        let q = select((stage + PLAYERS - 1 - lane) % (PLAYERS - 1), PLAYERS - 1, lane == 0);
+        if lane < PLAYERS / 2 && q < COLUMNS {
+            turned |= rotate(p, q);
+        }
+        meet();
     }
     if lane == 0 {
         shared_turned = 0;

@@ -41,7 +41,7 @@ impl SubsetSingularValues<'_> {
         let triangles = Matrix::zeros(&gpu, rows * all, all)?;
         let params = TriangleParams { ring: slots.view, triangles: triangles.view, window: ring.window() as u32 };
         let buffers = [("places", places.buffer()), ("ring", &slots.buffer), ("triangles", &triangles.buffer)];
-        let (constants, groups) = svd_shape(rows, all);
+        let (constants, groups) = svd_shape(&gpu, rows, all);
         recording.dispatch(&TRIANGLE, &constants, &params, &buffers, workgroups(groups, 1))?;
 
         let output = Matrix::in_parts(&gpu, subsets.len(), rows, size)?;
@@ -54,7 +54,7 @@ impl SubsetSingularValues<'_> {
             ("output", &output.buffer),
             ("unconverged", &unconverged.buffer),
         ];
-        let (constants, groups) = svd_shape(rows, size);
+        let (constants, groups) = svd_shape(&gpu, rows, size);
         recording.dispatch(&SUBSET, &constants, &params, &buffers, workgroups(groups, output.parts()))?;
         Ok(output)
     }

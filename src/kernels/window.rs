@@ -3,7 +3,7 @@
 use super::Matrix;
 use super::launch::{each_quad, require, require_shapes, workgroups};
 use super::matrix::View;
-use crate::gpu::{Buffer, Gpu, GpuResult, Recording, Shader, params};
+use crate::gpu::{Buffer, Gpu, GpuResult, Recording, Shader, Tuning, params};
 
 const PUSH: Shader = shader!("ring_push", "ring");
 const SPREAD: Shader = shader!("ring_spread");
@@ -175,9 +175,10 @@ fn require_window(kernel: &'static str, window: usize) -> GpuResult<()> {
 }
 
 /// The constants of `lib/svd.wgsl` for windows of `columns`, and the workgroups for `rows` of them.
-pub(super) fn svd_shape(rows: usize, columns: usize) -> ([(&'static str, u32); 2], usize) {
-    // Up to six columns fit in an invocation's registers.
-    let (team, groups) = if columns <= 6 { (1, rows.div_ceil(32)) } else { (columns.next_power_of_two(), rows) };
+pub(super) fn svd_shape(gpu: &Gpu, rows: usize, columns: usize) -> ([(&'static str, u32); 2], usize) {
+    // Up to six columns fit in an invocation's registers on a GPU. A CPU spills more cheaply than it meets at a barrier.
+    let most = if gpu.tuning() == Tuning::Software { 16 } else { 6 };
+    let (team, groups) = if columns <= most { (1, rows.div_ceil(32)) } else { (columns.next_power_of_two(), rows) };
     ([("COLUMNS", columns as u32), ("TEAM", team as u32)], groups)
 }
 
@@ -209,7 +210,7 @@ impl SingularValues<'_> {
             ("output", &output.buffer),
             ("unconverged", &unconverged.buffer),
         ];
-        let (constants, groups) = svd_shape(rows, columns);
+        let (constants, groups) = svd_shape(recording.gpu(), rows, columns);
         recording.dispatch(&SVD, &constants, &params, &buffers, workgroups(groups, 1))?;
         Ok(unconverged)
     }

@@ -1,4 +1,4 @@
-use foreshock::gpu::{GpuResult, Recording};
+use foreshock::gpu::{Gpu, GpuResult, Recording};
 use foreshock::kernels::{MAX_WINDOW, Matrix, Place, Places, Ring, Room, SingularValues, SubsetSingularValues};
 use nalgebra::DMatrix;
 
@@ -6,6 +6,7 @@ use crate::support::*;
 
 /// Pushes all of `data`, then records `kernel` for its last `last` rows.
 fn over_windows(
+    gpu: &Gpu,
     data: &DMatrix<f64>,
     window: usize,
     last: usize,
@@ -17,7 +18,7 @@ fn over_windows(
         places.follow((data.nrows() - rows) as u64).unwrap();
         places
     });
-    download(&run(&GPU, |recording| {
+    download(&run(gpu, |recording| {
         ring.push(recording, &all, &upload(std::slice::from_ref(data)))?;
         kernel(recording, &ring, &end)
     }))
@@ -26,8 +27,12 @@ fn over_windows(
 
 /// Each singular value is within 1e-4 of its own size, or within `f32` rounding of the largest.
 fn assert_singular_values(data: &DMatrix<f64>, window: usize, last: usize) {
+    tunings().iter().for_each(|gpu| assert_singular_values_on(gpu, data, window, last));
+}
+
+fn assert_singular_values_on(gpu: &Gpu, data: &DMatrix<f64>, window: usize, last: usize) {
     let (columns, mut flag) = (data.ncols(), None);
-    let found = over_windows(data, window, last, |recording, ring, places| {
+    let found = over_windows(gpu, data, window, last, |recording, ring, places| {
         let affine = upload(&[DMatrix::from_fn(2, columns, |row, _| [2.0, 0.0][row])]);
         let output = zeros([1, last, columns]);
         flag = Some(SingularValues { places, ring, affine: &affine }.record(recording, &output)?);
@@ -90,11 +95,12 @@ fn the_longest_window_is_whole() {
 
 #[test]
 fn each_subset_of_columns_has_the_singular_values_of_its_own_window() {
-    for (columns, window, size) in [(2, 5, 1), (5, 150, 4), (7, 20, 6), (10, 7, 9), (32, 40, 30)] {
+    let cases = [(2, 5, 1), (5, 150, 4), (7, 20, 6), (10, 7, 9), (32, 40, 30)];
+    for ((columns, window, size), gpu) in cases.into_iter().flat_map(|case| tunings().map(|gpu| (case, gpu))) {
         let (data, flag) = (random(1, [1, window + 40, columns], 1.0).remove(0).add_scalar(0.5), zeros([1, 1, 1]));
         let subsets: Vec<Vec<_>> = (0..3).map(|first| (0..size).map(|i| (first + i) % columns).collect()).collect();
         let mut output = None;
-        over_windows(&data, window, data.nrows(), |recording, ring, places| {
+        over_windows(&gpu, &data, window, data.nrows(), |recording, ring, places| {
             let values = SubsetSingularValues { places, ring, subsets: &subsets, unconverged: &flag };
             Ok(output.insert(values.record(recording)?).clone())
         });
@@ -111,7 +117,7 @@ fn each_subset_of_columns_has_the_singular_values_of_its_own_window() {
 #[test]
 fn means_and_lags_stop_at_the_start_of_the_run() {
     let data = random(1, [1, 30, 7], 1.0).remove(0);
-    let means = over_windows(&data, 9, 30, |recording, ring, places| {
+    let means = over_windows(&GPU, &data, 9, 30, |recording, ring, places| {
         let means = zeros([1, 30, 7]);
         ring.means(recording, places, &means).map(|()| means)
     });
@@ -120,7 +126,7 @@ fn means_and_lags_stop_at_the_start_of_the_run() {
         &[means],
         &[DMatrix::from_fn(30, 7, |i, j| data.column(j).rows_range(i.saturating_sub(8)..=i).mean())],
     );
-    let lagged = over_windows(&data, 3, 30, |recording, ring, places| ring.unfold(recording, places));
+    let lagged = over_windows(&GPU, &data, 3, 30, |recording, ring, places| ring.unfold(recording, places));
     assert_eq!(lagged, DMatrix::from_fn(30, 21, |i, j| i.checked_sub(j / 7).map_or(0.0, |row| data[(row, j % 7)])));
 }
 

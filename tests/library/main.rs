@@ -5,5 +5,6 @@ mod ensembles;
 mod files;
 mod fitting;
 mod portability;
+mod released;
 mod streams;
 mod support;
