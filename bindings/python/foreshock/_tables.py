@@ -119,6 +119,6 @@ def _number(cell: Any) -> float:
 
 def with_streams(frame: Frame, streams: Sequence[Any] | None) -> Frame:
     if isinstance(streams, str):
-        raise ValueError("`streams` has a name for each row; give the column itself, not its name")
+        raise TypeError("`streams` has a name for each row; give the column itself, not its name")
     frame.streams = None if streams is None else list(map(str, streams))
     return frame

@@ -126,5 +126,5 @@ def test_frames_are_read_as_files_are_or_refused():
     assert detector.push(frame.iloc[[7]]).score == pytest.approx(detector.detect(frame).score[7], rel=1e-4)
     with pytest.raises(ValueError, match="names or positions"):
         detector.fit(plant(1).set_axis([101, 102, 103], axis=1))
-    with pytest.raises(ValueError, match="column itself"):
+    with pytest.raises(TypeError, match="column itself"):
         detector.monitor().score(frame[:4], streams="pump")
