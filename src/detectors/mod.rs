@@ -49,12 +49,15 @@ pub(crate) struct Traits {
     pub shrinkage: f64,
     /// The share of the sensors that drift.
     pub drifting: f64,
+    /// The share of each sensor's values that were missing, and so were drawn.
+    pub drawn: Vec<f64>,
 }
 
 impl Traits {
     pub fn new(noise: Vec<f64>, rows: usize, drifting: usize) -> Self {
         let (sensors, crowding) = (noise.len() as f64, noise.len() as f64 / rows as f64);
         Self {
+            drawn: vec![0.0; noise.len()],
             noise,
             shrinkage: if crowding > 0.2 { crowding * crowding } else { 0.0 },
             drifting: drifting as f64 / sensors,

@@ -39,7 +39,14 @@ impl Rows {
         }
         let varying: Vec<_> = scaler.varying.iter().map(|&index| &sensors[index]).collect();
         let drifting = varying.iter().filter(|sensor| sensor.role == Role::Steps).count();
-        let traits = Traits::new(varying.iter().map(|sensor| sensor.noise).collect(), history.len(), drifting);
+        let mut traits = Traits::new(varying.iter().map(|sensor| sensor.noise).collect(), history.len(), drifting);
+        for marks in marked.chunks(varying.len()).skip(1).step_by(2) {
+            traits
+                .drawn
+                .iter_mut()
+                .zip(marks)
+                .for_each(|(share, &mark)| *share += f64::from(mark) / history.len() as f64);
+        }
         Self { sensors: varying.len(), traits, marked, places }
     }
 

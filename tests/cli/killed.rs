@@ -33,7 +33,7 @@ fn a_model_survives() {
 
 #[test]
 fn a_checkpoint_survives() {
-    let folder = Folder::with_model("--method fenet");
+    let folder = Folder::with_model("--method fenet,scan");
     cut_off(&folder, "watch model --checkpoint state");
     let model = foreshock::Model::load(folder.path("model")).unwrap();
     let state = std::fs::read(folder.path("state")).unwrap();

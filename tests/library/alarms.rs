@@ -20,8 +20,8 @@ fn every_method_finds_and_blames_a_step_of_three_deviations() {
         let alarms: Vec<_> = verdicts[400..].iter().filter(|verdict| verdict.alarm).collect();
         let blamed =
             alarms.iter().filter(|verdict| verdict.suspects().iter().any(|suspect| suspect.sensor == 4)).count();
-        // A chart that sees one row at a time can catch only some of these rows.
-        let least = if model.config().methods.len() > 1 { 380 } else { 60 };
+        // A chart that sees one row at a time can catch only some of these rows: at least ten times its false alarms.
+        let least = if model.config().methods.len() > 1 { 380 } else { 40 };
         assert!(
             alarms.len() >= least && 10 * blamed >= 9 * alarms.len(),
             "{:?}: {}, {blamed}",

@@ -54,10 +54,10 @@ pub(super) fn learn(gpu: &Gpu, settings: &Scan, runs: &Runs, residuals: &DMatrix
 }
 
 /// A discount for the wander that the training rows cannot show: more for a sensor that has had few independent
-/// values in them, and more on a plant where many sensors drift.
+/// values in them, or many drawn ones, which have no memory, and more on a plant where many sensors drift.
 fn unseen_wander(runs: &Runs, sensor: usize) -> f64 {
     let values: Vec<f64> = runs.windows(1).map(|row| f64::from(row[sensor])).collect();
-    1.2 + 8.0 * runs.traits.drifting + 30.0 / independent_count(&values)
+    1.2 + 4.0 * runs.traits.drawn[sensor] + 8.0 * runs.traits.drifting + 30.0 / independent_count(&values)
 }
 
 /// Takes residuals in the place of rows. Gives the statistic for this many sensors, or else the sums of blocks.
