@@ -101,3 +101,12 @@ fn the_least_rows_of_one_sensor_are_enough() {
     config.kica.steps = 2;
     assert_eq!(alarms(&Model::fit(&GPU, &[table(&rows)], &config).unwrap(), &rows.add_scalar(100.0)), 1.0);
 }
+
+#[test]
+fn a_rough_kernel_keeps_its_false_alarm_rate() {
+    let (mut rng, mut config) = (fastrand::Rng::with_seed(1), Config::with_methods(&[Method::Kpca]));
+    let mut noise = |rows| DMatrix::from_fn(rows, 20, |_, _| foreshock::stats::random::normal(&mut rng));
+    (config.kpca.kernel, config.kpca.theta) = (Function::Log, Some(0.2));
+    let rate = alarms(&Model::fit(&GPU, &[table(&noise(600))], &config).unwrap(), &noise(2000));
+    assert!(rate <= 0.02, "{rate}");
+}

@@ -100,6 +100,11 @@ impl KernelComponents {
         self.negative
     }
 
+    /// The share of the rows' variance in the feature space that the components leave out.
+    pub fn unexplained(&self) -> f64 {
+        self.residual.0
+    }
+
     /// A row of scores for each of `rows`.
     pub fn scores(&self, gpu: &Gpu, rows: &[f32]) -> Result<DMatrix<f64>> {
         require_rows(self.sensors, rows)?;

@@ -48,6 +48,8 @@ pub struct Kpca {
     pub components: usize,
     /// The most rows in the Gram matrix. From more, it takes evenly spread ones.
     pub landmarks: usize,
+    /// The most rows that it learns from. A fit sets this for a kernel whose T² grows with their number.
+    pub rows: Option<usize>,
     /// The rows over which each statistic is averaged.
     pub average: usize,
 }
@@ -56,7 +58,7 @@ impl Default for Kpca {
     fn default() -> Self {
         let Kernel { function: kernel, slope, offset, degree, weight, .. } = Kernel::new(Function::Gaussian, 1.0);
         let (share, components, landmarks, average) = (1e-4, 128, 2048, 8);
-        Self { kernel, theta: None, slope, offset, degree, weight, share, components, landmarks, average }
+        Self { kernel, theta: None, slope, offset, degree, weight, share, components, landmarks, rows: None, average }
     }
 }
 
@@ -119,6 +121,7 @@ impl Detector for Kpca {
         within("kpca.share", self.share, 1e-6..=0.5)?;
         within("kpca.components", self.components, 1..=1024)?;
         within("kpca.landmarks", self.landmarks, 16..=4096)?;
+        within("kpca.rows", self.rows.unwrap_or(16), 16..=100_000_000)?;
         within("kpca.average", self.average, 1..=1024)
     }
 
@@ -130,6 +133,12 @@ impl Detector for Kpca {
     fn search(&mut self, job: &mut Job, runs: &Runs) -> Result<Vec<String>> {
         let components = self.trial(job.gpu, runs.sensors, &runs.runs.concat())?;
         self.components = components.variances().len();
+        // Under a rough kernel each row is mostly its own direction, and new rows score higher the more were learnt.
+        // The model may then have no more than a fold, or its limit would be too low.
+        if self.components >= 32 && components.unexplained() > 0.2 {
+            let fold = runs.lengths().sum::<usize>() * (FOLDS - 1) / FOLDS;
+            self.rows = Some(self.rows.map_or(fold, |rows| rows.min(fold)));
+        }
         let negative = 100.0 * components.negative_share();
         let negated =
             self.kernel.grows().then(|| format!("the {} kernel grows with distance, so it is negated", self.kernel));
@@ -141,7 +150,8 @@ impl Detector for Kpca {
     }
 
     fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays> {
-        Self::arrays(&KernelComponents::fit(job.gpu, self, runs.sensors, &runs.runs.concat())?, runs.lagged_moments(0))
+        let rows = evenly(&runs.runs.concat(), runs.sensors, self.rows.unwrap_or(usize::MAX));
+        Self::arrays(&KernelComponents::fit(job.gpu, self, runs.sensors, &rows)?, runs.lagged_moments(0))
     }
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {

@@ -46,7 +46,7 @@ fn sheet(lab: &mut Lab, plan: &Plan, config: &Config) -> Result<Sheet> {
                 row.push(Cell::number(outcome.models[0].config().kpca.components as f64, 0));
                 row.extend(rates.into_iter().chain([outcome.normal_worst()]).map(Cell::percent));
             }
-            Err(Error::Numerical(cause)) => refused.push(cause),
+            Err(Error::Numerical(cause)) => refused.push(format!("{}: {cause}", candidate.kernel)),
             Err(other) => return Err(other),
         }
         rows.push(row);
