@@ -2,10 +2,11 @@
 //
 //   Σ c,   Σ (c² - 1),   Σ (s² / slow - 1),   where c is u clipped and s is half the sum of the last four c,
 //
-// and `brief`, the larger log likelihood ratio for a shifted mean over the last row or the last four.
+// and `brief`, which is not clipped. Its LATEST is the larger log likelihood ratio for a shifted mean over the last
+// row or the last four.
 // A residual of exactly 0 is one that was not measured, and adds nothing.
 //
-// ring: slots x n.  scales: 5 x n.  blocks: slots x n in three parts.  brief: rows x n.  An invocation does one quad.
+// ring: slots x n.  scales: 5 x n.  blocks: slots x n and brief: rows x n, in three parts.  An invocation does one quad.
 
 struct Params {
     ring: View,
@@ -34,7 +35,17 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
     }
     let slow = 0.25 / scales[at(params.scales, 0, SLOW, cell.quad)];
     let four = (u[0] + u[1]) + (u[2] + u[3]);
-    brief[at_cell(params.brief, cell)] = max(u[0] * u[0], four * four * slow) / (2 * scales[at(params.scales, 0, BURST, cell.quad)]);
+    let burst = scales[at(params.scales, 0, BURST, cell.quad)];
+    var total = vec4f();
+    var squares = vec4f();
+    for (var back = 0u; back < BLOCK; back++) {
+        total += u[back];
+        squares += u[back] * u[back];
+    }
+    brief[at(params.brief, LATEST, cell.row, cell.quad)] = max(u[0] * u[0], four * four * slow) / (2 * burst);
+    brief[at(params.brief, TOTAL, cell.row, cell.quad)] = total;
+    // Half the squares stand for noise or a spike, which must not pass for an offset.
+    brief[at(params.brief, ALONE, cell.row, cell.quad)] = max(total * total / f32(BLOCK), squares / 2) / 2;
 
     for (var back = 0u; back < BLOCK + 3; back++) {
         u[back] = select(clamp(u[back], vec4f(-CLIP), vec4f(CLIP)), vec4f(), abs(u[back]) > vec4f(WILD));

@@ -2,8 +2,8 @@
 // variance and a larger slow variance. It also weighs, for the best window of each kind, whether what it found is
 // still going on or ended some blocks ago.
 //
-// blocks: slots x n in three parts.  brief: rows x n.  scales: 5 x n.
-// evidence: rows x n in the four parts NEAR, FAR, GOING and ENDED.  An invocation does one quad.
+// blocks: slots x n and brief: rows x n, in three parts.  scales: 5 x n.
+// evidence: rows x n in five parts.  An invocation does one quad.
 
 struct Params {
     blocks: View,
@@ -66,13 +66,16 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         }
     }
 
-    var near = brief[at_cell(params.brief, cell)];
+    var near = brief[at(params.brief, LATEST, cell.row, cell.quad)];
     var far = vec4f();
     var going = vec4f(-1);
     for (var kind = 0u; kind < 3; kind++) {
         let discount = scales[at(params.scales, 0, DISCOUNTS + kind, cell.quad)];
         near = max(near, newest[kind] / discount);
         far = max(far, best[kind] / discount);
+        if kind == 0 {
+            evidence[at(params.evidence, SHIFTED, cell.row, cell.quad)] = max(near, far);
+        }
         var mean = best_sum[kind] / best_rows[kind];
         var weight = best_rows[kind];
         if kind == 2 {

@@ -13,9 +13,16 @@ const SLOW = 0u;
 const BURST = 1u;
 const DISCOUNTS = 2u;
 
-// The parts of `evidence`: the best test within one block, the best of all, and the log likelihood ratios that what
-// the long windows found is still going on, and that it has ended.
+// The parts of `brief`: the best test on the last rows, the plain sum of the block, and how well a change in this
+// residual alone would explain the block.
+const LATEST = 0u;
+const TOTAL = 1u;
+const ALONE = 2u;
+
+// The parts of `evidence`: the best test within one block, the best of all, the log likelihood ratios that what the
+// long windows found is still going on and that it has ended, and the best test for a shifted mean.
 const NEAR = 0u;
 const FAR = 1u;
 const GOING = 2u;
 const ENDED = 3u;
+const SHIFTED = 4u;

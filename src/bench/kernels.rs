@@ -122,8 +122,8 @@ pub const KERNELS: &[Workload] = workloads! {
     "scan tests 4096 x 33" => |bench| {
         let (residuals, blocks, scales) = (bench.ring(1, 72, ScanTests::RESIDUALS)?, bench.ring(3, 72, 241)?, bench.zeros([1, 5, 72])?);
         scales.write(&[1.0; 5 * 72])?;
-        let places = bench.places()?;
-        let [statistics, _] = ScanTests { residuals, blocks, scales, uncertainty: 0.002 }.record(&mut bench.recording, &places, 33)?;
+        let (places, offsets) = (bench.places()?, bench.random([1, 33, 33])?);
+        let [statistics, _] = ScanTests { residuals, blocks, scales, offsets, uncertainty: 0.002 }.record(&mut bench.recording, &places)?;
         Ok((statistics, ROWS * 72 * 16 * 50))
     },
     "pursuit 4096 x 32, 4 of 64 atoms" => |bench| {

@@ -116,8 +116,8 @@ impl Matrix {
         self.viewed(View { columns: 4 * step * (parts - 1) + columns, parts: 1, turn: 0, ..self.view })
     }
 
-    /// With some of the zeros that pad its rows as columns, to be read.
-    pub(crate) fn widened(&self, columns: usize) -> Self {
+    /// With more or fewer of the zeros that end its last quad as columns, to be read.
+    pub(crate) fn with_columns(&self, columns: usize) -> Self {
         self.viewed(View { columns: columns.min(4 * self.quads()) as u32, ..self.view })
     }
 

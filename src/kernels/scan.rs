@@ -2,7 +2,7 @@
 
 use super::launch::{Team, each_quad, require, require_shapes};
 use super::matrix::View;
-use super::{Matrix, Places, Ring};
+use super::{Activation, Matmul, Matrix, Places, Ring};
 use crate::gpu::{GpuResult, Recording, Shader, params};
 
 const PUSH: Shader = shader!("scan_push", "ring");
@@ -13,7 +13,7 @@ const DECIDE: Shader = shader!("scan_decide", "team", "scan");
 params! { struct PushParams { predicted: View, ring: View, warming: u32 } }
 params! { struct BlocksParams { ring: View, scales: View, blocks: View, brief: View } }
 params! { struct WindowsParams { blocks: View, brief: View, scales: View, evidence: View, longest: u32, uncertainty: f32 } }
-params! { struct DecideParams { evidence: View, statistics: View, contributions: View } }
+params! { struct DecideParams { evidence: View, brief: View, offsets: View, statistics: View, contributions: View } }
 
 /// Likelihood ratio tests over trailing windows, on two residuals for each sensor.
 ///
@@ -26,6 +26,9 @@ pub struct ScanTests {
     /// 5 x n: the variance of half a sum of four residuals, the heaviness of their tails, and the discounts on the
     /// tests for a mean, a variance and a slow variance.
     pub scales: Matrix,
+    /// Sensors x sensors: each column is the filter, of unit variance, that finds an offset in its sensor in the first
+    /// residuals.
+    pub offsets: Matrix,
     /// What is added to the inverse of a window's length, for the error of the fitted parameters.
     pub uncertainty: f32,
 }
@@ -54,11 +57,11 @@ impl ScanTests {
         recording.dispatch(&PUSH, &[], &params, &buffers, each_quad(&first))
     }
 
-    /// Sums each pushed row's block, and returns the tests on its last rows.
+    /// Sums each pushed row's block, and returns the tests that need no longer window.
     pub fn sum_blocks(&self, recording: &mut Recording, places: &Places) -> GpuResult<Matrix> {
         let (ring, blocks, scales) = (self.residuals.slots(), self.blocks.slots(), &self.scales);
-        let brief = Matrix::zeros(recording.gpu(), places.rows(), ring.columns())?;
-        self.blocks.require(BLOCKS.name, places, &brief.repeated(3))?;
+        let brief = Matrix::in_parts(recording.gpu(), 3, places.rows(), ring.columns())?;
+        self.blocks.require(BLOCKS.name, places, &brief)?;
         require_shapes(BLOCKS.name, &[("scales", scales, [1, 5, ring.columns()])])?;
         require(BLOCKS.name, self.residuals.window() >= Self::RESIDUALS, "the residuals' window is too short")?;
         let params = BlocksParams { ring: ring.view, scales: scales.view, blocks: blocks.view, brief: brief.view };
@@ -69,15 +72,16 @@ impl ScanTests {
             ("blocks", &blocks.buffer),
             ("brief", &brief.buffer),
         ];
-        recording.dispatch(&BLOCKS, &[], &params, &buffers, each_quad(&brief))?;
+        recording.dispatch(&BLOCKS, &[], &params, &buffers, each_quad(&brief.part(0)))?;
         Ok(brief)
     }
 
-    /// Tests the pushed rows, and returns their statistics and each of the `sensors`' contributions.
-    pub fn record(&self, recording: &mut Recording, places: &Places, sensors: usize) -> GpuResult<[Matrix; 2]> {
+    /// Tests the pushed rows, and returns their statistics and each sensor's contributions.
+    pub fn record(&self, recording: &mut Recording, places: &Places) -> GpuResult<[Matrix; 2]> {
         let (brief, gpu, blocks) = (self.sum_blocks(recording, places)?, &recording.gpu().clone(), self.blocks.slots());
+        let sensors = self.offsets.columns();
         require(WINDOWS.name, brief.columns() == 2 * sensors.next_multiple_of(4), "a sensor must have two residuals")?;
-        let evidence = Matrix::in_parts(gpu, 4, brief.rows(), brief.columns())?;
+        let evidence = Matrix::in_parts(gpu, 5, brief.rows(), brief.columns())?;
         let params = WindowsParams {
             blocks: blocks.view,
             brief: brief.view,
@@ -93,14 +97,24 @@ impl ScanTests {
             ("scales", &self.scales.buffer),
             ("evidence", &evidence.buffer),
         ];
-        recording.dispatch(&WINDOWS, &[], &params, &buffers, each_quad(&brief))?;
+        recording.dispatch(&WINDOWS, &[], &params, &buffers, each_quad(&brief.part(0)))?;
 
         let [statistics, contributions] =
             [Matrix::zeros(gpu, brief.rows(), 1)?, Matrix::zeros(gpu, brief.rows(), sensors)?];
-        let params =
-            DecideParams { evidence: evidence.view, statistics: statistics.view, contributions: contributions.view };
+        let (totals, offsets) =
+            (brief.part(1).column_range(0, brief.columns() / 2)?.with_columns(sensors), contributions.zeros_like(gpu)?);
+        Matmul::new(&totals, &self.offsets).activation(Activation::Square).record(recording, &offsets)?;
+        let params = DecideParams {
+            evidence: evidence.view,
+            brief: brief.view,
+            offsets: offsets.view,
+            statistics: statistics.view,
+            contributions: contributions.view,
+        };
         let buffers = [
             ("evidence", &evidence.buffer),
+            ("brief", &brief.buffer),
+            ("offsets", &offsets.buffer),
             ("statistics", &statistics.buffer),
             ("contributions", &contributions.buffer),
         ];

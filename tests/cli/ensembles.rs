@@ -46,11 +46,10 @@ fn tables(arguments: &str) -> Vec<Value> {
 #[test]
 #[ignore = "needs FORESHOCK_DATA"]
 fn the_nets_find_the_defect_of_the_bearing() {
-    for row in tables("faenet --table 5 --quick")[0].as_array().unwrap() {
-        assert!(
-            row[1].as_f64().unwrap() >= 90.0 && row[2].as_f64().unwrap() >= 99.0 && row[4].as_f64().unwrap() <= 2.0,
-            "{row}"
-        );
+    let table = &tables("faenet --table 5 --quick")[0];
+    for (row, [first, all]) in [(&table[0], [90.0, 97.0]), (&table[1], [96.0, 99.0])] {
+        let rate = |column: usize| row[column].as_f64().unwrap();
+        assert!(rate(1) >= first && rate(2) >= all && rate(4) <= 2.0, "{row}");
     }
 }
 

@@ -10,8 +10,8 @@ fn ratio(kind: usize, mean: f64) -> f64 {
     [mean * mean, rise - rise.ln_1p(), 4.0 / 11.0 * (rise - rise.ln_1p())][kind] / 2.0
 }
 
-/// One residual's evidence at its last row: near, far, going and ended.
-fn evidence(u: &[f64], scales: &[f64], blocks: usize) -> [f64; 4] {
+/// One residual's evidence at its last row: near, far, going, ended and shifted.
+fn evidence(u: &[f64], scales: &[f64], blocks: usize) -> [f64; 5] {
     let raw = |back: usize| u.len().checked_sub(back + 1).map_or(0.0, |row| u[row]);
     let clipped = |back| if raw(back).abs() > 100.0 { 0.0 } else { raw(back).clamp(-4.0, 4.0) };
     let slow = |of: &dyn Fn(usize) -> f64, back: usize| (back..back + 4).map(of).sum::<f64>().powi(2) / 4.0 / scales[0];
@@ -21,6 +21,7 @@ fn evidence(u: &[f64], scales: &[f64], blocks: usize) -> [f64; 4] {
     };
     let mean = |kind, from: usize, to: usize| (from..to).map(|back| term(kind, back)).sum::<f64>() / (to - from) as f64;
     let mut found = [raw(0).powi(2).max(slow(&raw, 0)) / 2.0 / scales[1], 0.0, -1.0, 0.0];
+    let mut shifted = found[0];
     for kind in 0..3 {
         let test =
             |rows: usize| ratio(kind, mean(kind, 0, rows)) / (1.0 / rows as f64 + UNCERTAINTY) / scales[2 + kind];
@@ -28,10 +29,13 @@ fn evidence(u: &[f64], scales: &[f64], blocks: usize) -> [f64; 4] {
         let (weight, offset) = if kind == 2 { (1.2, 0.7 * mean(0, 0, best).powi(2) / scales[0]) } else { (1.0, 0.0) };
         let going = weight * best as f64 * ratio(kind, mean(kind, 0, best) - offset) + (best as f64 / 16.0 - 4.0) / 3.0;
         let ended = (16..best).step_by(16).map(|quiet| (best - quiet) as f64 * ratio(kind, mean(kind, quiet, best)));
+        if kind == 0 {
+            shifted = shifted.max(test(best));
+        }
         let own = [test(16), test(best), going, ended.fold(0.0, f64::max)];
         found.iter_mut().zip(own).for_each(|(found, own)| *found = own.max(*found));
     }
-    [found[0], found[0].max(found[1]), found[2], found[3]]
+    [found[0], found[0].max(found[1]), found[2], found[3], shifted]
 }
 
 #[test]
@@ -43,10 +47,12 @@ fn the_scan_matches_its_formulas_through_an_offset_a_burst_and_a_wild_value() {
     (residuals[(250, 4)], doubts[(30, 0)], doubts[(31, 2)]) = (1e4, 1e3, 0.5);
     [3, 7].into_iter().for_each(|padding| residuals.column_mut(padding).fill(0.0));
     let scales = random(2, [1, 5, 8], 0.4).remove(0).add_scalar(1.5);
+    let offsets = DMatrix::from_row_slice(3, 3, &[1.0, 0.0, 0.2, 0.5, 0.9, 1.2, -0.3, 0.1, 0.4]);
 
     let mut unit = residuals.zip_map(&doubts, |u, doubt| if doubt < 100.0 { u / (1.0 + doubt * doubt) } else { 0.0 });
     unit.rows_mut(0, 2).fill(0.0);
     let (mut expected, mut released) = ([DMatrix::zeros(rows, 1), DMatrix::zeros(rows, sensors)], 0);
+    let mut claimed = 0;
     for row in 0..rows {
         let of =
             |column: usize| evidence(&unit.column(column).as_slice()[..=row], scales.column(column).as_slice(), blocks);
@@ -55,9 +61,17 @@ fn the_scan_matches_its_formulas_through_an_offset_a_burst_and_a_wild_value() {
         let part = usize::from(highest(3) <= highest(2));
         released += 1 - part;
         expected[0][row] = highest(part);
-        (0..sensors).for_each(|sensor| expected[1][(row, sensor)] = all[sensor][part] + all[4 + sensor][part]);
+        let block = unit.rows_range(row.saturating_sub(15)..=row);
+        let alone = block.column_iter().map(|u| (u.sum().powi(2) / 32.0).max(u.norm_squared() / 4.0));
+        let offsets = (block.columns(0, sensors).row_sum() * &offsets).map(|sum| sum * sum / 32.0);
+        let bar = alone.fold(offsets.max().max(12.0), f64::max);
+        claimed += usize::from(offsets[2] == bar);
+        for sensor in 0..sensors {
+            let taken = 4.0 * highest(4) * (1.0 + (offsets[sensor] - bar) / 4.0).max(0.0);
+            expected[1][(row, sensor)] = all[sensor][part] + all[4 + sensor][part] + taken;
+        }
     }
-    assert!((30..rows - 30).contains(&released));
+    assert!((30..rows - 30).contains(&released) && (20..70).contains(&claimed));
 
     for gpu in tunings() {
         let ring = |parts, window| Ring::new(&gpu, Room { streams: 1, chunk: rows }, parts, 8, window).unwrap();
@@ -66,13 +80,14 @@ fn the_scan_matches_its_formulas_through_an_offset_a_burst_and_a_wild_value() {
             residuals: ring(1, ScanTests::RESIDUALS),
             blocks: ring(3, 16 * blocks - 15),
             scales,
+            offsets: upload(std::slice::from_ref(&offsets)),
             uncertainty,
         };
         let places = Places::new(&gpu, rows, 1).unwrap();
         places.follow(0).unwrap();
         let found = run(&gpu, |recording| {
             tests.push(recording, &places, &upload(&[residuals.clone(), doubts.clone()]), 2)?;
-            tests.record(recording, &places, sensors)
+            tests.record(recording, &places)
         });
         // Logarithms keep the wild value from setting the scale for every other row.
         let tamed = |matrix: &DMatrix<f64>| [matrix.map(f64::ln_1p)];

@@ -32,6 +32,25 @@ fn every_method_finds_and_blames_a_step_of_three_deviations() {
 }
 
 #[test]
+fn the_scan_blames_an_offset_on_its_sensor_and_not_on_one_that_follows_it() {
+    let plant = |seed| {
+        let mut values = stationary(seed, 1000, SENSORS);
+        for at in (SENSORS..values.len()).step_by(SENSORS) {
+            values[at + 1] = values[at - SENSORS] + 0.2 * values[at + 1];
+        }
+        values
+    };
+    let model = fit(&[Method::Scan], plant(1));
+    for sensor in [0, 1] {
+        let mut values = plant(2);
+        change(&mut values, sensor, 500..1000, |x| x + 3.0);
+        let first =
+            score(&model, &values)[520..].iter().filter(|v| v.alarm && v.suspects()[0].sensor == sensor).count();
+        assert!(first >= 430, "sensor {sensor}: {first}");
+    }
+}
+
+#[test]
 fn the_default_monitor_clears_within_twenty_rows() {
     for (size, rows) in [(8.0, 1), (6.4e29, 1), (2.0, 300), (5.0, 10), (5.0, 300), (100.0, 50)] {
         let (mut during, mut after) = (Vec::new(), Vec::new());

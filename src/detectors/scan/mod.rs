@@ -39,12 +39,13 @@ impl Default for Scan {
 }
 
 impl Scan {
-    fn tests(&self, rings: &mut Rings, scales: &[f32], rows: f32) -> Result<ScanTests> {
+    fn tests(&self, rings: &mut Rings, scales: &[f32], offsets: Matrix, rows: f32) -> Result<ScanTests> {
         let columns = scales.len() / 5;
         Ok(ScanTests {
             residuals: rings.ring(1, columns, ScanTests::RESIDUALS)?,
             blocks: rings.ring(3, columns, self.window.next_multiple_of(ScanTests::BLOCK) - ScanTests::BLOCK + 1)?,
             scales: Matrix::from_rows(&rings.gpu, columns, scales)?,
+            offsets,
             uncertainty: 2.0 / rows,
         })
     }
@@ -106,6 +107,7 @@ impl Detector for Scan {
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
         let (scales, rows) = (arrays.get("scales", 5, &[columns(sensors)])?, arrays.get("rows", 1, &[])?);
+        let offsets = Matrix::from_rows(&rings.gpu, sensors, arrays.get("offsets", sensors, &[sensors])?)?;
         Ok(Box::new(Loaded {
             recent: rings.ring(2, sensors, self.order + 1)?,
             predictor: Affine::load(
@@ -114,7 +116,7 @@ impl Detector for Scan {
                 "predictor",
                 [2, (self.order + 1) * sensors, columns(sensors)],
             )?,
-            tests: self.tests(rings, scales, rows[0])?,
+            tests: self.tests(rings, scales, offsets, rows[0])?,
         }))
     }
 }
@@ -132,7 +134,7 @@ impl Scoring for Loaded {
         let lagged = self.recent.unfold(recording, places)?;
         let predicted = self.predictor.apply(recording, &lagged, Activation::Identity)?;
         self.tests.push(recording, places, &predicted, self.warming())?;
-        let [statistics, contributions] = self.tests.record(recording, places, marked.columns())?;
+        let [statistics, contributions] = self.tests.record(recording, places)?;
         Ok(Outputs { statistics, contributions, unconverged: None })
     }
 

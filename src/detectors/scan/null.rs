@@ -16,9 +16,10 @@ const VARIANCES: [f64; 3] = [1.0, 2.0, 5.5];
 pub(super) fn learn(gpu: &Gpu, settings: &Scan, runs: &Runs, residuals: &DMatrix<f64>) -> Result<(Vec<f32>, Vec<f32>)> {
     let (rows, columns) = residuals.shape();
     let series: Vec<f32> = residuals.transpose().iter().map(|&u| u as f32).collect();
-    let probe = |scales: &[f32], sensors| {
+    let probe = |scales: &[f32], whole| {
         let mut rings = Rings::new(gpu, 4 * columns, 1);
-        let probe = Probe { tests: settings.tests(&mut rings, scales, rows as f32)?, sensors };
+        let offsets = Matrix::zeros(gpu, runs.sensors, runs.sensors)?;
+        let probe = Probe { tests: settings.tests(&mut rings, scales, offsets, rows as f32)?, whole };
         Scorer::new(rings, columns, vec![Box::new(probe)])?.statistics_of_run(&series)
     };
     // The mean over all rows of the `power` of one kind of sum, over the `count` blocks that end at the row.
@@ -32,12 +33,12 @@ pub(super) fn learn(gpu: &Gpu, settings: &Scan, runs: &Runs, residuals: &DMatrix
     };
 
     let mut scales = vec![1.0; 5 * columns];
-    let sums = probe(&scales, None)?;
+    let sums = probe(&scales, false)?;
     for (column, u) in residuals.column_iter().enumerate() {
         scales[column] = (1.0 + moment(&sums, 2, column, 1, 1)).max(1.0) as f32;
         scales[columns + column] = (u.map(|u| u.powi(4)).mean() / 3.0).max(1.0).sqrt() as f32;
     }
-    let sums = probe(&scales, None)?;
+    let sums = probe(&scales, false)?;
     for sensor in 0..runs.sensors {
         let unseen = unseen_wander(runs, sensor);
         for (column, kind) in
@@ -49,7 +50,7 @@ pub(super) fn learn(gpu: &Gpu, settings: &Scan, runs: &Runs, residuals: &DMatrix
             scales[(2 + kind) * columns + column] = (heat * unseen) as f32;
         }
     }
-    let statistics = probe(&scales, Some(runs.sensors))?;
+    let statistics = probe(&scales, true)?;
     Ok((scales, statistics))
 }
 
@@ -60,22 +61,21 @@ fn unseen_wander(runs: &Runs, sensor: usize) -> f64 {
     1.2 + 4.0 * runs.traits.drawn[sensor] + 8.0 * runs.traits.drifting + 30.0 / independent_count(&values)
 }
 
-/// Takes residuals in the place of rows. Gives the statistic for this many sensors, or else the sums of blocks.
+/// Takes residuals in the place of rows. Gives the statistic of the `whole` scan, or else the sums of blocks.
 struct Probe {
     tests: ScanTests,
-    sensors: Option<usize>,
+    whole: bool,
 }
 
 impl Scoring for Probe {
     fn record(&self, recording: &mut Recording, &Chunk { places, marked, .. }: &Chunk) -> Result<Outputs> {
         self.tests.push(recording, places, marked, 0)?;
-        let statistics = match self.sensors {
-            Some(sensors) => self.tests.record(recording, places, sensors)?[0].clone(),
-            None => {
-                let sums = Matrix::in_parts(recording.gpu(), 3, marked.rows(), marked.columns())?;
-                self.tests.sum_blocks(recording, places)?;
-                self.tests.blocks.shortened(1).means(recording, places, &sums).map(|()| sums.joined())?
-            }
+        let statistics = if self.whole {
+            self.tests.record(recording, places)?[0].clone()
+        } else {
+            let sums = Matrix::in_parts(recording.gpu(), 3, marked.rows(), marked.columns())?;
+            self.tests.sum_blocks(recording, places)?;
+            self.tests.blocks.shortened(1).means(recording, places, &sums).map(|()| sums.joined())?
         };
         Ok(Outputs { statistics, contributions: Matrix::zeros(recording.gpu(), marked.rows(), 1)?, unconverged: None })
     }

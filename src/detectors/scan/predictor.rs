@@ -37,7 +37,7 @@ pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<(Arrays, DMatrix<f64>)
         let mut first = 0;
         for fold in &folds {
             let rest = all.without(&of_fold(fold));
-            let map = solve(settings, &rest, &noise, runs.traits.shrinkage)?;
+            let (map, _) = solve(settings, &rest, &noise, runs.traits.shrinkage)?;
             for block in fold.chunks(1024) {
                 let centred = DMatrix::from_fn(block.len(), width, |i, j| f64::from(block[i][j]) - rest.mean[j]);
                 residuals.rows_mut(first, block.len()).gemm(1.0, &centred, &map, 0.0);
@@ -52,7 +52,11 @@ pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<(Arrays, DMatrix<f64>)
         }
     }
 
-    let mut map = solve(settings, &all, &noise, runs.traits.shrinkage)?;
+    let (mut map, mut offsets) = solve(settings, &all, &noise, runs.traits.shrinkage)?;
+    for mut filter in offsets.column_iter_mut() {
+        filter /= scale((residuals.columns(0, sensors) * &filter).as_slice());
+        filter.component_mul_assign(&scales.rows(0, sensors));
+    }
     for (index, &scale) in scales.iter().enumerate() {
         map.column_mut(index).unscale_mut(scale);
         residuals.column_mut(index).unscale_mut(scale);
@@ -61,6 +65,7 @@ pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<(Arrays, DMatrix<f64>)
     let order: Vec<usize> = (0..width).map(|i| (lags - i / sensors) * sensors + i % sensors).collect();
     let (map, mean) = (map.select_rows(&order), all.mean.select_rows(&order));
     let mut arrays = Arrays::default();
+    arrays.put("offsets", &[sensors], offsets.transpose().iter().map(|&weight| weight as f32).collect());
     Affine::store(&mut arrays, "predictor", &mean, &[map.clone(), doubts(runs, &map)?]);
     if let Some(bias) = arrays.singles.get_mut("predictor.bias") {
         bias.values[map.ncols()..].fill(0.0);
@@ -68,8 +73,8 @@ pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<(Arrays, DMatrix<f64>)
     Ok((arrays, residuals))
 }
 
-/// The map from a centred window, oldest row first, to its last row's residuals.
-fn solve(settings: &Scan, moments: &Moments, noise: &[f64], shrinkage: f64) -> Result<DMatrix<f64>> {
+/// The map from a centred window, oldest row first, to its last row's residuals, and [`ScanTests::offsets`].
+fn solve(settings: &Scan, moments: &Moments, noise: &[f64], shrinkage: f64) -> Result<(DMatrix<f64>, DMatrix<f64>)> {
     let (sensors, past) = (noise.len(), settings.order * noise.len());
     let covariance = &moments.covariance;
     let mut errors = DMatrix::zeros(past + sensors, sensors);
@@ -90,11 +95,17 @@ fn solve(settings: &Scan, moments: &Moments, noise: &[f64], shrinkage: f64) -> R
     (0..sensors).for_each(|i| unexplained[(i, i)] = (unexplained[(i, i)] + noise[i]) * (1.0 + shrinkage));
     let precision = inverse(unexplained.clone())?;
     let (given_others, mut map) = (&errors * &precision, DMatrix::zeros(past + sensors, columns(sensors)));
+    // A lasting offset enters at every lag.
+    let lasting =
+        |map: &DMatrix<f64>, sensor: usize| map.rows_with_step(sensor, settings.order + 1, sensors - 1).row_sum_tr();
+    let (deviations, mut offsets) = (unexplained.map_diagonal(f64::sqrt), DMatrix::zeros(sensors, sensors));
     for i in 0..sensors {
-        map.set_column(i, &(errors.column(i) / unexplained[(i, i)].sqrt()));
+        let (effect, filter) = (lasting(&errors, i), lasting(&given_others, i));
+        offsets.set_column(i, &(filter.component_mul(&deviations) / filter.dot(&effect).max(1e-12).sqrt()));
+        map.set_column(i, &(errors.column(i) / deviations[i]));
         map.set_column(columns(sensors) / 2 + i, &(given_others.column(i) / precision[(i, i)].sqrt()));
     }
-    Ok(map)
+    Ok((map, offsets))
 }
 
 /// The deviation of a held-out residual, not counting its outliers in full, and at least the fitted one.

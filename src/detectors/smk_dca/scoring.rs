@@ -93,7 +93,7 @@ impl Scoring for Loaded {
         let means = Matrix::zeros(gpu, rows.rows(), STATISTICS)?;
         self.features.recent.shortened(self.recent_blame.window()).means(recording, places, &means)?;
         let statistics = self.witness.apply(recording, &means, Activation::Relu)?;
-        add(recording, 1.0, &index.widened(2), &statistics)?;
+        add(recording, 1.0, &index.with_columns(2), &statistics)?;
 
         // The statistics and their singular values are not sensors. What moves them is what moves the Mahalanobis
         // distance, I² + Ie², so a sensor's blame is its contribution to that plus its own squared error.
