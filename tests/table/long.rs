@@ -32,7 +32,7 @@ fn absent_and_bad_entries_are_missing() {
                 12:00;b;4;\n12:02;B;5;0\n12:03;b;6;24\n";
     let table = read(text);
     assert_table(&table, &["a", "b"], &[NAN, 4.0, 1.5, NAN, NAN, NAN, NAN, NAN]);
-    assert_eq!(read(&text.replace("192", "Good")).row(2)[1], 5.0);
+    assert_eq!(read(text.replace("192", "Good")).row(2)[1], 5.0);
     assert_noted(&table, r#"line 3: values of a quality such as "Bad""#);
     assert_eq!(row_numbers(&read_with(text, &between("12:01", "12:03")).unwrap()), [2, 3]);
     assert_refused("time,tag,value\n12:00,a,1\n12:01,a\n", &ReadOptions::default(), "line 3");
