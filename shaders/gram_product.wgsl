@@ -23,11 +23,20 @@ struct Params {
 
 var<private> first_quad: u32;
 var<private> sums: array<array<mat4x4f, WIDE>, HIGH>;
+var<private> row_weights: array<mat4x4f, (WIDE + 3) / 4>;
 
 fn visit(i: u32, block: u32, row: u32, value: vec4f) {
+    for (var quad = 0u; quad < WIDE; quad++) {
+        let index = at(params.weights, 0, row, first_quad + quad);
+        if i == 0 && !SHUFFLE {
+            row_weights[quad / 4][quad % 4] = weights[index];
+        } else if i == 0 && quad % 4 == 0 {
+            row_weights[quad / 4] = from_four(weights[index + turn]);
+        }
+    }
     let k = value - params.shift;
     for (var quad = 0u; quad < WIDE; quad++) {
-        let w = weights[at(params.weights, 0, row, first_quad + quad)];
+        let w = row_weights[quad / 4][quad % 4];
         let sum = sums[i][quad];
         sums[i][quad] =
             mat4x4f(fma(k.xxxx, w, sum[0]), fma(k.yyyy, w, sum[1]), fma(k.zzzz, w, sum[2]), fma(k.wwww, w, sum[3]));

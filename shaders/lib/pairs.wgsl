@@ -6,6 +6,7 @@
 // whole workgroup meets the same ones.
 //
 // HELD    if not zero, the quads in a row, and the own rows stay in registers throughout
+// SHUFFLE the workgroup shares its loads of the other rows, as shuffle.wgsl says
 // STAGED  the other rows pass through workgroup memory, STAGE quads of each at a time; GROUP is BATCH x STAGE
 //
 // A squared distance is a sum of squared differences. Unlike |x|² + |y|² - 2 x·y it cannot be negative, and keeps its
@@ -17,6 +18,9 @@ var<workgroup> staged: array<vec4f, BATCH * STAGE>;
 var<private> held: array<array<mat4x4f, HIGH>, max(HELD, 1)>;
 var<private> squares: array<array<vec4f, HIGH>, BATCH>;
 var<private> inners: array<array<vec4f, HIGH>, BATCH>;
+var<private> shuffled: mat4x4f;
+// Which of four shared loads this invocation makes.
+var<private> turn: u32;
 
 // The first of an invocation's blocks.
 fn first_block(group: vec3u, local: u32) -> u32 {
@@ -48,6 +52,13 @@ fn add_quad(block: u32, first: u32, quad: u32) {
         var values: vec4f;
         if STAGED == 1 {
             values = staged[j * STAGE + quad % STAGE];
+        } else if SHUFFLE {
+            // Four quads of one row, or one quad of four.
+            let index = select(j, quad, HELD > 0) % 4;
+            if index == 0 {
+                shuffled = from_four(other[at(params.other, 0, first + j + select(turn, 0, HELD > 0), quad + select(0, turn, HELD > 0))]);
+            }
+            values = shuffled[index];
         } else {
             values = other[at(params.other, 0, first + j, quad)];
         }
@@ -65,6 +76,7 @@ fn add_quad(block: u32, first: u32, quad: u32) {
 // Calls visit(i, block, j, k) with the four values k of the invocation's i-th block and the other row j. The block may
 // lie past the last own row.
 fn meet(block: u32, slice: u32, local: u32) {
+    turn = local % 4;
     for (var quad = 0u; quad < HELD; quad++) {
         for (var i = 0u; i < HIGH; i++) {
             held[quad][i] = own_block(block + i, quad);

@@ -37,9 +37,10 @@ impl Gpu {
         static OPENING: Mutex<()> = Mutex::new(());
         let _opening = OPENING.lock().unwrap_or_else(PoisonError::into_inner);
         let adapter = adapter::choose(wanted)?;
+        let useful = wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SUBGROUP | wgpu::Features::SHADER_INT64;
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("foreshock"),
-            required_features: adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SUBGROUP),
+            required_features: adapter.features() & useful,
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
@@ -78,10 +79,17 @@ impl Gpu {
 
     /// Whether kernels may pass values within a subgroup. Only lavapipe is known to gain from it.
     pub(crate) fn shuffles(&self) -> bool {
+        self.is_lavapipe_with(wgpu::Features::SUBGROUP)
+    }
+
+    /// Whether kernels load 64-bit words. Those of a GPU never do, so that tests on lavapipe run them as written.
+    pub(super) fn widens_loads(&self) -> bool {
+        self.tuning == Tuning::Software && self.is_lavapipe_with(wgpu::Features::SHADER_INT64)
+    }
+
+    fn is_lavapipe_with(&self, feature: wgpu::Features) -> bool {
         let Adapter { tuning, backend, .. } = self.adapter();
-        *tuning == Tuning::Software
-            && backend == "vulkan"
-            && self.shared.device.features().contains(wgpu::Features::SUBGROUP)
+        *tuning == Tuning::Software && backend == "vulkan" && self.shared.device.features().contains(feature)
     }
 
     /// The family of kernel shapes in use.

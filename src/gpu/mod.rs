@@ -8,6 +8,7 @@ mod device;
 mod error;
 mod program;
 mod shader;
+mod wide_loads;
 
 pub use adapter::{Adapter, Tuning, adapters};
 pub use device::{Buffer, Gpu};

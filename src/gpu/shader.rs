@@ -4,7 +4,7 @@ use std::sync::{Arc, PoisonError};
 
 use wgpu::naga;
 
-use super::{Gpu, GpuError, GpuResult};
+use super::{Gpu, GpuError, GpuResult, wide_loads};
 
 /// A WGSL kernel with the entry point `main` and a uniform `params` in group 0.
 pub struct Shader {
@@ -36,8 +36,9 @@ macro_rules! params {
 }
 pub(crate) use params;
 
-/// A shader's name, its constants, and the lengths of its sources, which tell two choices of includes apart.
-pub(super) type KernelKey = (&'static str, Vec<(&'static str, u32)>, Vec<usize>);
+/// A shader's name, its constants, the lengths of its sources, which tell two choices of includes apart, and whether
+/// its loads are widened.
+pub(super) type KernelKey = (&'static str, Vec<(&'static str, u32)>, Vec<usize>, bool);
 
 /// A shader compiled with one choice of constants.
 pub(super) struct Kernel {
@@ -62,7 +63,8 @@ impl Shader {
 
     pub(super) fn compile<P: Params>(&self, gpu: &Gpu, constants: &[(&'static str, u32)]) -> GpuResult<Arc<Kernel>> {
         let mut kernels = gpu.shared.kernels.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (self.name, constants.to_vec(), self.sources.iter().map(|source| source.len()).collect());
+        let (lengths, wide) = (self.sources.iter().map(|source| source.len()).collect(), gpu.widens_loads());
+        let key = (self.name, constants.to_vec(), lengths, wide);
         if let Some(kernel) = kernels.get(&key) {
             return Ok(kernel.clone());
         }
@@ -72,12 +74,12 @@ impl Shader {
         if parameter_fields(&module) != P::FIELDS {
             return Err(GpuError::failed(&doing, "its Params differ from the host's"));
         }
-        let kernel = Arc::new(gpu.checked(&doing, |device| self.build(device, &text, bindings(&module)))?);
+        let kernel = Arc::new(gpu.checked(&doing, |device| self.build(device, &text, wide, bindings(&module)))?);
         kernels.insert(key, kernel.clone());
         Ok(kernel)
     }
 
-    fn build(&self, device: &wgpu::Device, text: &str, bindings: Vec<Binding>) -> Kernel {
+    fn build(&self, device: &wgpu::Device, text: &str, wide: bool, bindings: Vec<Binding>) -> Kernel {
         let label = Some(self.name);
         let entry = |binding: &Binding| wgpu::BindGroupLayoutEntry {
             binding: binding.index,
@@ -88,7 +90,8 @@ impl Shader {
         let entries: Vec<_> = bindings.iter().map(entry).collect();
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let layouts = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&layout)], immediate_size: 0 };
-        let source = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(text.into()) };
+        let code = if wide { wide_loads::widen(text).into() } else { text.into() };
+        let source = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(code) };
         // Loop guards and clamped indices keep a driver from unrolling, and so its tiles out of registers.
         let info = device.adapter_info();
         let lavapipe = info.device_type == wgpu::DeviceType::Cpu && info.backend == wgpu::Backend::Vulkan;

@@ -6,9 +6,9 @@ use super::matrix::View;
 use super::{Kernel, Matrix, Slices, column_sums};
 use crate::gpu::{Buffer, Gpu, GpuResult, Recording, Shader, Tuning, params};
 
-const GRAM: Shader = shader!("gram", "math", "kernel", "pairs");
-const PRODUCT: Shader = shader!("gram_product", "math", "kernel", "pairs");
-const MOMENTS: Shader = shader!("gram_moments", "math", "kernel", "pairs");
+const GRAM: [Shader; 2] = shuffling_shader!("gram", "math", "kernel", "pairs");
+const PRODUCT: [Shader; 2] = shuffling_shader!("gram_product", "math", "kernel", "pairs");
+const MOMENTS: [Shader; 2] = shuffling_shader!("gram_moments", "math", "kernel", "pairs");
 const DIAGONAL: Shader = shader!("gram_diagonal", "math", "kernel");
 
 params! {
@@ -57,6 +57,8 @@ impl GramTile {
 
 /// One dispatch over the pairs of `own` and `other` rows, as `lib/pairs.wgsl` walks them.
 struct Walk<'a> {
+    /// Which of a shader's two forms to run: 1 for the one that shuffles.
+    form: usize,
     constants: Vec<(&'static str, u32)>,
     buffers: Vec<(&'static str, &'a Buffer)>,
     kernel: KernelParams,
@@ -102,8 +104,8 @@ impl<'a> Gram<'a> {
     fn walk(&self, gpu: &Gpu, own: &'a Matrix, other: &'a Matrix) -> GpuResult<Walk<'a>> {
         let columns = self.x.columns();
         let shapes = [("x", self.x, [1, self.x.rows(), columns]), ("y", self.y, [1, self.y.rows(), columns])];
-        require_shapes(GRAM.name, &shapes)?;
-        require(GRAM.name, columns <= MAX_COLUMNS, &format!("a row may have at most {MAX_COLUMNS} columns"))?;
+        require_shapes(GRAM[0].name, &shapes)?;
+        require(GRAM[0].name, columns <= MAX_COLUMNS, &format!("a row may have at most {MAX_COLUMNS} columns"))?;
         let (tile, busy) = match gpu.tuning() {
             Tuning::Software if own.quads() > MAX_HELD => (GramTile::DIRECT, 16),
             Tuning::Software if own.rows() >= LARGE && other.rows() >= LARGE => (GramTile::HELD_LARGE, 16),
@@ -111,7 +113,7 @@ impl<'a> Gram<'a> {
             Tuning::Hardware => (GramTile::STAGED, 1024usize),
         };
         let tile = self.tile.unwrap_or(tile);
-        require(GRAM.name, !tile.held || own.quads() <= MAX_HELD, "the rows are too wide for this tile")?;
+        require(GRAM[0].name, !tile.held || own.quads() <= MAX_HELD, "the rows are too wide for this tile")?;
         let groups = own.rows().div_ceil((4 * tile.high * tile.group) as usize);
         // Slices short enough to keep `busy` workgroups going, and to stay within the cap on an invocation's loops.
         let longest = (MAX_ITERATIONS / (own.quads() + 8) / tile.high as usize).min(1024);
@@ -125,7 +127,8 @@ impl<'a> Gram<'a> {
         ];
         constants.extend(self.kernel.constants());
         let (buffers, slices) = (vec![("own", &own.buffer), ("other", &other.buffer)], other.rows().div_ceil(share));
-        Ok(Walk { constants, buffers, kernel: self.kernel.params()?, groups, share: share as u32, slices })
+        let form = usize::from(!tile.staged && gpu.shuffles());
+        Ok(Walk { form, constants, buffers, kernel: self.kernel.params()?, groups, share: share as u32, slices })
     }
 
     /// Records K into `gram`.
@@ -147,7 +150,7 @@ impl<'a> Gram<'a> {
         let mut matrices = vec![("gram", gram, [1, rows, columns])];
         matrices.extend(row_offsets.map(|offsets| ("row_offsets", offsets, [1, rows, 1])));
         matrices.extend(column_offsets.map(|offsets| ("column_offsets", offsets, [1, 1, columns])));
-        require_shapes(GRAM.name, &matrices)?;
+        require_shapes(GRAM[0].name, &matrices)?;
         walk.buffers.extend(matrices.iter().map(|&(name, matrix, _)| (name, &matrix.buffer)));
         walk.constants.push(("ROW_OFFSETS", row_offsets.is_some().into()));
         walk.constants.push(("COLUMN_OFFSETS", column_offsets.is_some().into()));
@@ -155,14 +158,20 @@ impl<'a> Gram<'a> {
         let Walk { kernel, share, .. } = walk;
         let (own, other) = (self.y.view, self.x.view);
         let params = GramParams { own, other, kernel, gram: gram.view, row_offsets, column_offsets, share };
-        recording.dispatch(&GRAM, &walk.constants, &params, &walk.buffers, workgroups(walk.groups, walk.slices))
+        recording.dispatch(
+            &GRAM[walk.form],
+            &walk.constants,
+            &params,
+            &walk.buffers,
+            workgroups(walk.groups, walk.slices),
+        )
     }
 
     /// Records (K - `shift`) `weights` without storing K. A shift near K's values saves the digits of a wide kernel.
     ///
     /// K is computed again for each 32 columns of `weights`.
     pub fn product(&self, recording: &mut Recording, shift: f32, weights: &Matrix) -> GpuResult<Matrix> {
-        require_shapes(PRODUCT.name, &[("weights", weights, [1, self.y.rows(), weights.columns()])])?;
+        require_shapes(PRODUCT[0].name, &[("weights", weights, [1, self.y.rows(), weights.columns()])])?;
         let gpu = recording.gpu().clone();
         let mut walk = self.walk(&gpu, self.x, self.y)?;
         let product = Matrix::zeros(&gpu, self.x.rows(), weights.columns())?;
@@ -183,7 +192,7 @@ impl<'a> Gram<'a> {
             shift,
         };
         let groups = workgroups(walk.groups, walk.slices * weights.quads().div_ceil(wide));
-        recording.dispatch(&PRODUCT, &walk.constants, &params, &walk.buffers, groups)?;
+        recording.dispatch(&PRODUCT[walk.form], &walk.constants, &params, &walk.buffers, groups)?;
         let flat = |matrix: &Matrix, rows| Matrix::within(&matrix.buffer, 0, 1, rows, terms.step);
         column_sums(recording, &flat(&first, walk.slices), None, &flat(&product, 1), Slices::WHOLE)?;
         Ok(product)
@@ -200,7 +209,13 @@ impl<'a> Gram<'a> {
         let Walk { kernel, share, .. } = walk;
         let params =
             MomentsParams { own: self.x.view, other: self.y.view, kernel, moments: moments.view, share, shift };
-        recording.dispatch(&MOMENTS, &walk.constants, &params, &walk.buffers, workgroups(walk.groups, walk.slices))?;
+        recording.dispatch(
+            &MOMENTS[walk.form],
+            &walk.constants,
+            &params,
+            &walk.buffers,
+            workgroups(walk.groups, walk.slices),
+        )?;
         let mut program = recording.finish(&[&moments.buffer, &own_diagonal.buffer])?;
         program.run()?;
         let of_row = |row: usize| {
