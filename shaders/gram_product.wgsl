@@ -25,14 +25,20 @@ var<private> first_quad: u32;
 var<private> sums: array<array<mat4x4f, WIDE>, HIGH>;
 var<private> row_weights: array<mat4x4f, (WIDE + 3) / 4>;
 
-fn visit(i: u32, block: u32, row: u32, value: vec4f) {
+fn load_weights(row: u32) {
     for (var quad = 0u; quad < WIDE; quad++) {
         let index = at(params.weights, 0, row, first_quad + quad);
-        if i == 0 && !SHUFFLE {
+        if !SHUFFLE {
             row_weights[quad / 4][quad % 4] = weights[index];
-        } else if i == 0 && quad % 4 == 0 {
+        } else if quad % 4 == 0 {
             row_weights[quad / 4] = from_four(weights[index + turn]);
         }
+    }
+}
+
+fn visit(i: u32, block: u32, row: u32, value: vec4f) {
+    if i == 0 {
+        load_weights(row);
     }
     let k = value - params.shift;
     for (var quad = 0u; quad < WIDE; quad++) {

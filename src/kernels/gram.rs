@@ -4,7 +4,7 @@ use super::gram_function::KernelParams;
 use super::launch::{MAX_ITERATIONS, each_quad, require, require_shapes, workgroups};
 use super::matrix::View;
 use super::{Kernel, Matrix, Slices, column_sums};
-use crate::gpu::{Buffer, Gpu, GpuResult, Recording, Shader, Tuning, params};
+use crate::gpu::{Buffer, Gpu, GpuResult, Params, Recording, Shader, Tuning, params};
 
 const GRAM: [Shader; 2] = shuffling_shader!("gram", "math", "kernel", "pairs");
 const PRODUCT: [Shader; 2] = shuffling_shader!("gram_product", "math", "kernel", "pairs");
@@ -57,14 +57,27 @@ impl GramTile {
 
 /// One dispatch over the pairs of `own` and `other` rows, as `lib/pairs.wgsl` walks them.
 struct Walk<'a> {
-    /// Which of a shader's two forms to run: 1 for the one that shuffles.
-    form: usize,
+    shuffles: bool,
     constants: Vec<(&'static str, u32)>,
     buffers: Vec<(&'static str, &'a Buffer)>,
     kernel: KernelParams,
     groups: usize,
     share: u32,
     slices: usize,
+}
+
+impl Walk<'_> {
+    /// Records the walk, `passes` times over, by the form of `shader` that suits its tile.
+    fn dispatch(
+        &self,
+        recording: &mut Recording,
+        shader: &[Shader; 2],
+        params: &impl Params,
+        passes: usize,
+    ) -> GpuResult<()> {
+        let groups = workgroups(self.groups, self.slices * passes);
+        recording.dispatch(&shader[usize::from(self.shuffles)], &self.constants, params, &self.buffers, groups)
+    }
 }
 
 /// The Gram matrix K\[i, j\] = k(x\[i\], y\[j\]) of the rows of two matrices.
@@ -127,8 +140,8 @@ impl<'a> Gram<'a> {
         ];
         constants.extend(self.kernel.constants());
         let (buffers, slices) = (vec![("own", &own.buffer), ("other", &other.buffer)], other.rows().div_ceil(share));
-        let form = usize::from(!tile.staged && gpu.shuffles());
-        Ok(Walk { form, constants, buffers, kernel: self.kernel.params()?, groups, share: share as u32, slices })
+        let shuffles = !tile.staged && gpu.shuffles();
+        Ok(Walk { shuffles, constants, buffers, kernel: self.kernel.params()?, groups, share: share as u32, slices })
     }
 
     /// Records K into `gram`.
@@ -158,13 +171,7 @@ impl<'a> Gram<'a> {
         let Walk { kernel, share, .. } = walk;
         let (own, other) = (self.y.view, self.x.view);
         let params = GramParams { own, other, kernel, gram: gram.view, row_offsets, column_offsets, share };
-        recording.dispatch(
-            &GRAM[walk.form],
-            &walk.constants,
-            &params,
-            &walk.buffers,
-            workgroups(walk.groups, walk.slices),
-        )
+        walk.dispatch(recording, &GRAM, &params, 1)
     }
 
     /// Records (K - `shift`) `weights` without storing K. A shift near K's values saves the digits of a wide kernel.
@@ -191,8 +198,7 @@ impl<'a> Gram<'a> {
             slice_step,
             shift,
         };
-        let groups = workgroups(walk.groups, walk.slices * weights.quads().div_ceil(wide));
-        recording.dispatch(&PRODUCT[walk.form], &walk.constants, &params, &walk.buffers, groups)?;
+        walk.dispatch(recording, &PRODUCT, &params, weights.quads().div_ceil(wide))?;
         let flat = |matrix: &Matrix, rows| Matrix::within(&matrix.buffer, 0, 1, rows, terms.step);
         column_sums(recording, &flat(&first, walk.slices), None, &flat(&product, 1), Slices::WHOLE)?;
         Ok(product)
@@ -209,13 +215,7 @@ impl<'a> Gram<'a> {
         let Walk { kernel, share, .. } = walk;
         let params =
             MomentsParams { own: self.x.view, other: self.y.view, kernel, moments: moments.view, share, shift };
-        recording.dispatch(
-            &MOMENTS[walk.form],
-            &walk.constants,
-            &params,
-            &walk.buffers,
-            workgroups(walk.groups, walk.slices),
-        )?;
+        walk.dispatch(&mut recording, &MOMENTS, &params, 1)?;
         let mut program = recording.finish(&[&moments.buffer, &own_diagonal.buffer])?;
         program.run()?;
         let of_row = |row: usize| {
