@@ -52,6 +52,9 @@ mod features;
 pub mod gpu;
 pub mod kernels;
 pub mod monitor;
+#[cfg(feature = "datasets")]
+#[doc(hidden)]
+pub mod network;
 mod nn;
 pub mod plant;
 #[cfg(feature = "report")]

@@ -64,13 +64,13 @@ impl Store {
     /// # Errors
     /// If the environment names neither a cache folder nor a home folder.
     pub fn from_env() -> Result<Self, DatasetError> {
-        Self::from_variables(env::consts::OS, |name| env::var_os(name))
+        Self::from_variables(|name| env::var_os(name))
     }
 
-    fn from_variables(os: &str, lookup: impl Fn(&str) -> Option<OsString>) -> Result<Self, DatasetError> {
+    fn from_variables(lookup: impl Fn(&str) -> Option<OsString>) -> Result<Self, DatasetError> {
         let variable = |name| lookup(name).filter(|value| !value.is_empty());
         let folder = |name| variable(name).map(PathBuf::from);
-        let cache = folder("FORESHOCK_CACHE").or(crate::cache::folder(os, &lookup).map(|root| root.join("datasets")));
+        let cache = folder("FORESHOCK_CACHE").or_else(|| Some(crate::cache::folder()?.join("datasets")));
         let checkouts = [".", env!("CARGO_MANIFEST_DIR")].map(|root| Path::new(root).join("datasets"));
         Ok(Self {
             local_copy: folder("FORESHOCK_DATA"),
@@ -204,29 +204,28 @@ impl fmt::Display for Status {
 mod tests {
     use super::*;
 
-    fn store(os: &str, variables: &[(&str, &str)]) -> Result<Store, DatasetError> {
-        Store::from_variables(os, |name| variables.iter().find(|pair| pair.0 == name).map(|pair| pair.1.into()))
+    fn store(variables: &[(&str, &str)]) -> Store {
+        let lookup = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into());
+        Store::from_variables(lookup).unwrap()
     }
 
     #[test]
     fn the_cache_follows_the_platform() {
-        let variables = [("HOME", "home"), ("LOCALAPPDATA", "app"), ("FORESHOCK_CACHE", ""), ("XDG_CACHE_HOME", "xdg")];
-        for (os, count, root) in [
-            ("linux", 3, "home/.cache"),
-            ("linux", 4, "xdg"),
-            ("macos", 4, "home/Library/Caches"),
-            ("windows", 4, "app"),
-        ] {
-            assert_eq!(store(os, &variables[..count]).unwrap().cache, Path::new(root).join("foreshock/datasets"));
-        }
-        assert!(matches!(store("linux", &[]), Err(DatasetError::NoCache)));
+        let folder = |name| env::var_os(name).map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let root = match env::consts::OS {
+            "windows" => folder("LOCALAPPDATA").unwrap(),
+            "macos" => env::home_dir().unwrap().join("Library/Caches"),
+            _ => folder("XDG_CACHE_HOME").unwrap_or_else(|| env::home_dir().unwrap().join(".cache")),
+        };
+        assert_eq!(store(&[("FORESHOCK_CACHE", "")]).cache, root.join("foreshock/datasets"));
     }
 
     #[test]
     fn our_variables_come_first() {
-        let variables = [("HOME", "h"), ("FORESHOCK_CACHE", "c"), ("FORESHOCK_DATA", "d"), ("FORESHOCK_MIRROR", "m")];
-        let Store { cache, local_copy, mirror, bundled, .. } = store("linux", &variables).unwrap();
-        assert_eq!((cache, local_copy, mirror), ("c".into(), Some("d".into()), Some("m".into())));
-        assert!(bundled.unwrap().join("tep-controls/twin03.dat.gz").is_file());
+        let store = store(&[("FORESHOCK_CACHE", "cache"), ("FORESHOCK_DATA", "copy"), ("FORESHOCK_MIRROR", "mirror")]);
+        assert_eq!(store.cache, Path::new("cache"));
+        assert_eq!(store.local_copy, Some("copy".into()));
+        assert_eq!(store.mirror, Some("mirror".into()));
+        assert!(store.bundled.unwrap().join("tep-controls/twin03.dat.gz").is_file());
     }
 }

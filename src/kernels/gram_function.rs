@@ -3,48 +3,55 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
+
 use super::launch::require;
 use crate::gpu::GpuResult;
 use crate::gpu::shaders::{Kernel as KernelParams, kernel};
 
-named! {
-    /// A kernel function of two rows x and y, with d = ‖x - y‖ and r = d / θ. The order is that of Table 1 in the
-    /// survey by Bernal-de-Lázaro and others. Powers are held within ±10¹⁵, so that every value is finite.
-    "kernel" => Function {
-        /// exp(-d² / 2θ²)
-        "gaussian" => Gaussian,
-        /// 1 / (1 + d² / θ)
-        "cauchy" => Cauchy,
-        /// 1 - d² / (d² + θ), which is [`Cauchy`](Self::Cauchy) again.
-        "rational-quadratic" => RationalQuadratic,
-        /// 1 / (1 + d^θ)
-        "t-student" => TStudent,
-        /// exp(-r)
-        "laplacian" => Laplacian,
-        /// exp(-d / 2θ²)
-        "exponential" => Exponential,
-        /// (slope x·y + offset)^θ, with θ rounded to a whole number from 1.
-        "polynomial" => Polynomial,
-        /// √(d² + θ²)
-        "multiquadric" => Multiquadric,
-        /// 1 / √(d² + θ²)
-        "inverse-multiquadric" => InverseMultiquadric,
-        /// -d^θ
-        "power" => Power,
-        /// -ln(1 + d^θ)
-        "log" => Log,
-        /// 1 - sin(π r / 2), and 0 beyond r = 1.
-        "nnk13" => Nnk13,
-        /// weight (slope x·y + offset)^degree + (1 - weight) exp(-d² / 2θ²)
-        "rbf-poly" => RbfPoly,
-        /// 1 + r - r² / 2 + r³ / 4
-        "nnk10" => Nnk10,
-        /// 1 / (1 + r) - 1 / (1 + r²) + 1 / (1 + r³)
-        "nnk12" => Nnk12,
-        /// 1 + r - r² + r³ / 2
-        "nnk11" => Nnk11,
-    }
+/// A kernel function of two rows x and y, with d = ‖x - y‖ and r = d / θ. The order is that of Table 1 in the
+/// survey by Bernal-de-Lázaro and others. Powers are held within ±10¹⁵, so that every value is finite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Function {
+    /// exp(-d² / 2θ²)
+    Gaussian,
+    /// 1 / (1 + d² / θ)
+    Cauchy,
+    /// 1 - d² / (d² + θ), which is [`Cauchy`](Self::Cauchy) again.
+    RationalQuadratic,
+    /// 1 / (1 + d^θ)
+    TStudent,
+    /// exp(-r)
+    Laplacian,
+    /// exp(-d / 2θ²)
+    Exponential,
+    /// (slope x·y + offset)^θ, with θ rounded to a whole number from 1.
+    Polynomial,
+    /// √(d² + θ²)
+    Multiquadric,
+    /// 1 / √(d² + θ²)
+    InverseMultiquadric,
+    /// -d^θ
+    Power,
+    /// -ln(1 + d^θ)
+    Log,
+    /// 1 - sin(π r / 2), and 0 beyond r = 1.
+    Nnk13,
+    /// weight (slope x·y + offset)^degree + (1 - weight) exp(-d² / 2θ²)
+    RbfPoly,
+    /// 1 + r - r² / 2 + r³ / 4
+    Nnk10,
+    /// 1 / (1 + r) - 1 / (1 + r²) + 1 / (1 + r³)
+    Nnk12,
+    /// 1 + r - r² + r³ / 2
+    Nnk11,
 }
+
+named!(Function, "kernel");
 
 impl Function {
     /// Its number in `lib/kernel.wgsl`.

@@ -1,23 +1,29 @@
 //! Rules of thumb for a kernel's width.
 
 use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-named! {
-    /// A rule for the width c of exp(-d² / c). Most give a length σ, for c = 2σ².
-    /// [`Function::theta_for`](crate::kernels::Function::theta_for) carries it to the other kernels.
-    "rule" => Rule {
-        /// c is ten times the sum of the sensors' variances.
-        "variance" => Variance,
-        /// σ is the greatest distance of a row from the mean.
-        "farthest" => Farthest,
-        /// σ is the sum of the sensors' ranges.
-        "ranges" => Ranges,
-        /// 1 / σ is the median of the inverse distances from the mean.
-        "median" => Median,
-        /// σ is the mean distance from a row to the nearest different one.
-        "nearest" => Nearest,
-    }
+/// A rule for the width c of exp(-d² / c). Most give a length σ, for c = 2σ².
+/// [`Function::theta_for`](crate::kernels::Function::theta_for) carries it to the other kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Rule {
+    /// c is ten times the sum of the sensors' variances.
+    Variance,
+    /// σ is the greatest distance of a row from the mean.
+    Farthest,
+    /// σ is the sum of the sensors' ranges.
+    Ranges,
+    /// 1 / σ is the median of the inverse distances from the mean.
+    Median,
+    /// σ is the mean distance from a row to the nearest different one.
+    Nearest,
 }
+
+named!(Rule, "rule");
 
 impl Rule {
     /// The width for some rows.

@@ -13,6 +13,7 @@ pub mod support;
 
 mod with_programs {
     mod browser;
+    mod certificates;
     mod mosquitto;
     mod prometheus;
 }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::kpca::{Charts, FOLDS, longest_window};
 use super::{
@@ -28,15 +29,19 @@ use denoiser::Denoiser;
 /// The most rows that the search, FastICA and SVDD see.
 const SAMPLE: usize = 1024;
 
-named! {
-    /// What the search for the kernel's width wants of the first independent component.
-    "fitness" => Fitness {
-        /// The least negentropy, as the paper's Equation 8 is printed.
-        "least-negentropy" => LeastNegentropy,
-        /// The most, as its text says.
-        "most-negentropy" => MostNegentropy,
-    }
+/// What the search for the kernel's width wants of the first independent component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Fitness {
+    /// The least negentropy, as the paper's Equation 8 is printed.
+    LeastNegentropy,
+    /// The most, as its text says.
+    MostNegentropy,
 }
+
+named!(Fitness, "fitness");
 
 /// The settings of `kica`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

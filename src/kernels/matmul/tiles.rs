@@ -49,7 +49,7 @@ pub fn use_measured_tiles(gpu: &Gpu) -> GpuResult<()> {
 fn cache_file(gpu: &Gpu) -> Option<PathBuf> {
     let key = Sha256::digest(format!("{} {} {:?}", env!("CARGO_PKG_VERSION"), gpu.adapter(), Tile::ALL));
     let name: String = key[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-    Some(crate::cache::folder(std::env::consts::OS, |name| std::env::var_os(name))?.join(format!("tiles-{name}.json")))
+    Some(crate::cache::folder()?.join(format!("tiles-{name}.json")))
 }
 
 fn fastest(gpu: &Gpu, [rows, depth, columns]: [usize; 3]) -> GpuResult<usize> {

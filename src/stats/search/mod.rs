@@ -3,21 +3,28 @@
 mod bayes;
 mod swarm;
 
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
+
 pub use swarm::Swarm;
 
-named! {
-    /// A way to search.
-    "search" => Search {
-        /// Evenly spaced points.
-        "grid" => Grid,
-        /// A Gaussian process, and the point with the largest expected improvement.
-        "bayes" => Bayes,
-        /// A particle swarm.
-        "pso" => Pso,
-        /// A particle swarm with chaotic starts and a chaotic search around its best point.
-        "cpso" => Cpso,
-    }
+/// A way to search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Search {
+    /// Evenly spaced points.
+    Grid,
+    /// A Gaussian process, and the point with the largest expected improvement.
+    Bayes,
+    /// A particle swarm.
+    Pso,
+    /// A particle swarm with chaotic starts and a chaotic search around its best point.
+    Cpso,
 }
+
+named!(Search, "search");
 
 /// A point that was tried.
 #[derive(Clone, Debug, PartialEq)]

@@ -32,7 +32,6 @@ use std::sync::atomic::AtomicBool;
 use clap::Args;
 use foreshock::monitor::MAX_STREAMS;
 use foreshock::table::Period;
-use rustls::crypto::CryptoProvider;
 
 use self::engine::{Engine, Limits};
 use self::message::MessageFormat;
@@ -125,10 +124,4 @@ impl Serve {
         terminal::say(format_args!("Serving on http://{address}"));
         engine.run(&stop)
     }
-}
-
-/// The cryptography of the webhook's and the broker's connections.
-#[allow(deprecated, reason = "the alternative to ring, AWS-LC, is a much larger C library for every user to compile")]
-fn cryptography() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
 }

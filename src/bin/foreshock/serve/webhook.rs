@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use ureq::Agent;
 use ureq::http::Uri;
-use ureq::tls::TlsConfig;
 
 use super::log::Part;
+use super::secret;
 use super::service::Service;
 use super::store::Sink;
-use super::{cryptography, secret};
 use crate::Result;
 
 /// How long one attempt may take.
@@ -31,16 +30,11 @@ impl Webhook {
         let Some(address) = option.or(secret::read("FORESHOCK_WEBHOOK")?) else { return Ok(None) };
         let is_web = |address: &Uri| matches!(address.scheme_str(), Some("http" | "https"));
         let address = address.parse().ok().filter(is_web);
-        let address = address.ok_or("the webhook is not an address that starts with http:// or https://")?;
-        let mut config = Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(cryptography()).build())
+        let address: Uri = address.ok_or("the webhook is not an address that starts with http:// or https://")?;
+        let config = foreshock::network::http_client(&address)?
             .timeout_global(Some(TIMEOUT))
             .http_status_as_error(false)
             .max_redirects(0);
-        // A proxy named in the environment would look for it on its own machine.
-        if address.host().is_some_and(super::http::is_loopback) {
-            config = config.proxy(None);
-        }
         Ok(Some(Self { address, token: secret::read("FORESHOCK_WEBHOOK_TOKEN")?, agent: config.build().new_agent() }))
     }
 

@@ -1,6 +1,6 @@
 //! Who may ask: whoever has the token, or without one, programs on this machine and the service's own page.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 
 use hyper::header::{AUTHORIZATION, HOST, ORIGIN};
 use hyper::http::uri::Authority;
@@ -14,12 +14,6 @@ const SHORTEST_TOKEN: usize = 16;
 
 pub struct Guard {
     token: Option<String>,
-}
-
-/// Whether the `host` of a URL is this machine, whatever a name server says.
-pub fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost")
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 impl Guard {
@@ -67,7 +61,7 @@ fn check_token(headers: &HeaderMap, token: &str) -> Result<(), Refusal> {
 fn check_site(headers: &HeaderMap) -> Result<(), Refusal> {
     // Another site can have its own name lead to this machine, but the browser then sends that name.
     let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
-    if !host.parse().is_ok_and(|authority: Authority| is_loopback(authority.host())) {
+    if !host.parse().is_ok_and(|authority: Authority| foreshock::network::is_loopback(authority.host())) {
         let reason = "without FORESHOCK_TOKEN, the service answers only to localhost and loopback addresses";
         return Err(Refusal::new(StatusCode::FORBIDDEN, reason));
     }

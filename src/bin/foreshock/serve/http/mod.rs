@@ -18,7 +18,7 @@ use tokio::sync::{Notify, Semaphore};
 use tokio::time::{sleep, timeout};
 
 use self::bodies::Budget;
-pub use self::guard::{Guard, is_loopback};
+pub use self::guard::Guard;
 use self::routes::Site;
 use super::service::Service;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foreshock::Error;
+use foreshock::{Error, network};
 use hyper::Uri;
 use percent_encoding::percent_decode_str;
 use rumqttc::{MqttOptions, Transport};
@@ -11,7 +11,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 
 use crate::Result;
-use crate::serve::{cryptography, secret};
+use crate::serve::secret;
 
 /// The options of a connection to `url`, whose certificate is to be signed by an `authority` if one is given.
 ///
@@ -44,9 +44,13 @@ pub fn connection(url: &str, authority: Option<&Path>) -> Result<MqttOptions> {
 fn tls(authority: Option<&Path>) -> Result<ClientConfig> {
     let roots = match authority {
         Some(path) => certificates(path).map_err(|cause| Error::in_file(path, cause))?,
-        None => webpki_roots::TLS_SERVER_ROOTS.iter().cloned().collect(),
+        None => {
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(network::trusted_authorities()?.iter().cloned());
+            roots
+        }
     };
-    let builder = ClientConfig::builder_with_provider(cryptography()).with_safe_default_protocol_versions()?;
+    let builder = ClientConfig::builder_with_provider(network::cryptography()).with_safe_default_protocol_versions()?;
     Ok(builder.with_root_certificates(roots).with_no_client_auth())
 }
 

@@ -46,7 +46,7 @@ pub struct MqttOptions {
     /// The topics to read; {asset} and {tag} stand for the levels that name them, as in plant/{asset}/{tag}
     #[arg(long, value_name = "FILTER", requires = "mqtt")]
     topic: Option<Pattern>,
-    /// The PEM file of the authority that signed the broker's certificate [default: the web's public ones]
+    /// The PEM file of the authority that signed the broker's certificate [default: the system's authorities]
     #[arg(long, value_name = "FILE", requires = "mqtt")]
     mqtt_ca: Option<PathBuf>,
     /// Events are published under this topic and their asset's name
