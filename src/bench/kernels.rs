@@ -95,7 +95,7 @@ pub const KERNELS: &[Workload] = workloads! {
     "FiLM and layer norm 3 x 4096 x 64" => |bench| {
         let (features, attended, film) = (&bench.random([3, ROWS, 64])?, &bench.random([3, ROWS, 64])?, bench.random([3, ROWS, 128])?);
         let (affine, output) = (&bench.random([3, 2, 64])?, bench.zeros([3, ROWS, 64])?);
-        FilmNorm { features, attended, film: Some(&film), affine, output: &output }.forward(&mut bench.recording, false)?;
+        FilmNorm { features, attended, film: Some(&film), affine, output: &output }.forward(&mut bench.recording)?;
         Ok((output, 3 * ROWS * 64 * 11))
     },
     "sparse loss 4096 x 41" => |bench| {

@@ -115,7 +115,7 @@ fn kan(bench: &mut Bench) -> Outputs {
     let (dx, dweights) = (bench.zeros(x.shape())?, bench.zeros(stored.shape())?);
     let recording = &mut bench.recording;
     let layer = KanLayer { spline, x, combined: &spline.combine(recording, &weights)? };
-    let basis = layer.forward(recording, &y, true)?;
+    let basis = layer.forward_for_training(recording, &y)?;
     let (slices, dcombined) = layer.backward(recording, basis.as_ref(), 2, &dy, &dx)?;
     spline.combine_backward(recording, &weights, (slices, &dcombined), &dweights)?;
     Ok(vec![y, dx, dweights])
@@ -128,14 +128,13 @@ fn film_norm(bench: &mut Bench) -> Outputs {
     fn layer(of: &[Matrix]) -> FilmNorm<'_> {
         FilmNorm { features: &of[0], attended: &of[1], film: Some(&of[2]), affine: &of[3], output: &of[4] }
     }
-    if let Some(saved) = layer(&values).forward(&mut bench.recording, true)? {
-        layer(&values).backward(&mut bench.recording, &saved, layer(&gradients), Slices::WHOLE)?;
-    }
+    let saved = layer(&values).forward_for_training(&mut bench.recording)?;
+    layer(&values).backward(&mut bench.recording, &saved, layer(&gradients), Slices::WHOLE)?;
     Ok([values, gradients].concat())
 }
 
 fn convolution(bench: &mut Bench) -> Outputs {
-    let shape = Patches { signal: [9, 2, 3], first: 1, taps: 2, stride: 2, count: 4 };
+    let shape = Patches { signal: Signal { length: 9, lanes: 2, channels: 3 }, first: 1, taps: 2, stride: 2, count: 4 };
     let signal = bench.random([1, 5, 54])?;
     let [rows, columns] = shape.size(&signal);
     let size = [1, rows, columns];

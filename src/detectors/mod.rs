@@ -1,4 +1,7 @@
-//! The methods, each behind the [`Detector`] trait. A detector gives statistics; the monitor decides.
+//! The methods and their settings. A [`Config`] has a field for the settings of each [`Method`].
+//!
+//! Within the crate, those settings implement `Detector`. A detector gives statistics, and the monitor decides.
+//! `docs/extending.md` walks through adding one.
 
 mod aff_dad;
 mod calibration;
@@ -27,8 +30,8 @@ pub(crate) use context::{Context, TransferRuns};
 pub use faenet::Faenet;
 pub use fenet::Fenet;
 pub use kica::{Fitness, Kica};
-pub(crate) use kpca::{Centring, evenly};
-pub use kpca::{KernelComponents, Kpca};
+pub use kpca::Kpca;
+pub(crate) use kpca::{Centring, KernelComponents, evenly};
 pub use linear::{Dpca, Ica, Mahalanobis, Pca};
 pub use modes::Modes;
 pub(crate) use modes::{Mixture, Mode};
@@ -49,6 +52,12 @@ use crate::arrays::Arrays;
 use crate::gpu::Gpu;
 use crate::stats::moments::Moments;
 
+/// The parts of methods that tests check by themselves. They may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use super::kpca::KernelComponents;
+}
+
 /// The array in which a detector with [`HeldOut::Own`] leaves its statistics on held-out rows.
 pub(crate) const HELD_OUT: &str = "held-out";
 /// The array in which a detector with a [`ClusterRule`] leaves its clusters.
@@ -64,15 +73,15 @@ pub(crate) struct Traits {
     pub shrinkage: f64,
     /// The share of the sensors that drift.
     pub drifting: f64,
-    /// The share of each sensor's values that were missing, and so were drawn.
-    pub drawn: Vec<f64>,
+    /// The share of each sensor's values that were missing, and were filled in.
+    pub imputed: Vec<f64>,
 }
 
 impl Traits {
     pub fn new(noise: Vec<f64>, rows: usize, drifting: usize) -> Self {
         let (sensors, crowding) = (noise.len() as f64, noise.len() as f64 / rows as f64);
         Self {
-            drawn: vec![0.0; noise.len()],
+            imputed: vec![0.0; noise.len()],
             noise,
             shrinkage: if crowding > 0.2 { crowding * crowding } else { 0.0 },
             drifting: drifting as f64 / sensors,

@@ -17,8 +17,10 @@ pub struct Options {
     /// the environment variable `FORESHOCK_THREADS` gives one, or else there is a thread for each core.
     pub threads: Option<usize>,
     /// For tests of the native adapter: a read outside a buffer or an array is an error, instead of giving zeros.
+    #[doc(hidden)]
     pub index_checks: bool,
     /// For tests of the native adapter: its kernels use only the instructions that every processor of this kind has.
+    #[doc(hidden)]
     pub baseline_instructions: bool,
 }
 
@@ -154,20 +156,6 @@ impl Gpu {
         self.shared.submissions.fetch_add(traffic.submissions, Ordering::Relaxed);
     }
 
-    /// What this device and its clones have been given so far.
-    pub fn traffic(&self) -> Traffic {
-        Traffic {
-            dispatches: self.dispatches(),
-            copies: self.shared.copies.load(Ordering::Relaxed),
-            submissions: self.shared.submissions.load(Ordering::Relaxed),
-        }
-    }
-
-    /// The dispatches that this device and its clones have submitted.
-    pub fn dispatches(&self) -> u64 {
-        self.shared.dispatches.load(Ordering::Relaxed)
-    }
-
     /// The bytes of all buffers on the device. Metal does not tell.
     pub fn memory(&self) -> Option<u64> {
         match self.backend() {
@@ -184,19 +172,37 @@ impl Gpu {
         }
     }
 
-    /// Every kernel that the driver has compiled so far. The native adapter compiles none.
-    pub fn compiled_shaders(&self) -> Vec<ShaderSource> {
-        match self.backend() {
-            Backend::Driver(device) => device.compiled_shaders(),
-            Backend::Native(_) => Vec::new(),
-        }
-    }
-
     /// Waits for the device and copies `len` values out of a caller's buffer, from `offset` bytes on.
     pub(crate) fn read_foreign(&self, buffer: &wgpu::Buffer, offset: u64, len: usize) -> GpuResult<Vec<f32>> {
         match self.backend() {
             Backend::Driver(device) => device.read_foreign(buffer, offset, len),
             Backend::Native(_) => Err(super::GpuError::OtherDevice),
+        }
+    }
+}
+
+/// For tests and benchmarks.
+#[doc(hidden)]
+impl Gpu {
+    /// What this device and its clones have been given so far.
+    pub fn traffic(&self) -> Traffic {
+        Traffic {
+            dispatches: self.dispatches(),
+            copies: self.shared.copies.load(Ordering::Relaxed),
+            submissions: self.shared.submissions.load(Ordering::Relaxed),
+        }
+    }
+
+    /// The dispatches that this device and its clones have submitted.
+    pub fn dispatches(&self) -> u64 {
+        self.shared.dispatches.load(Ordering::Relaxed)
+    }
+
+    /// Every kernel that the driver has compiled so far. The native adapter compiles none.
+    pub fn compiled_shaders(&self) -> Vec<ShaderSource> {
+        match self.backend() {
+            Backend::Driver(device) => device.compiled_shaders(),
+            Backend::Native(_) => Vec::new(),
         }
     }
 }

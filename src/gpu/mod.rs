@@ -19,16 +19,23 @@ mod workers;
 
 pub use adapter::{Adapter, adapters};
 pub use buffer::Buffer;
-pub use device::{Gpu, Options, Traffic};
+pub use device::{Gpu, Options};
 pub use error::GpuError;
+pub(crate) use internal::*;
 pub use matrix::Matrix;
 pub use program::Program;
 pub use recording::Recording;
 pub(crate) use recording::{Operand, Product};
 pub(crate) use shader::{Dispatch, Grid, Shader, Wgsl};
-pub use shader::{ShaderSource, every_shader};
 pub use workers::MAX_THREADS;
 pub(crate) use workers::Workers;
+
+/// What tests and benchmarks ask of a device. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use super::device::Traffic;
+    pub use super::shader::{ShaderSource, every_shader};
+}
 
 /// The result of anything that touches the device.
 pub type GpuResult<T> = Result<T, GpuError>;

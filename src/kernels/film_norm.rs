@@ -22,26 +22,36 @@ pub struct FilmNorm<'a> {
 }
 
 impl FilmNorm<'_> {
-    /// Records the forward pass. With `training`, returns what [`backward`](Self::backward) needs.
-    pub fn forward(&self, recording: &mut Recording, training: bool) -> GpuResult<Option<Matrix>> {
+    /// Records the forward pass.
+    pub fn forward(&self, recording: &mut Recording) -> GpuResult<()> {
+        self.dispatch_forward(recording, None)
+    }
+
+    /// Records the forward pass, and returns what [`backward`](Self::backward) needs of it.
+    pub fn forward_for_training(&self, recording: &mut Recording) -> GpuResult<Matrix> {
+        let [parts, rows, _] = self.features.shape();
+        let saved = Matrix::in_parts(recording.gpu(), parts, rows, self.saved_columns())?;
+        self.dispatch_forward(recording, Some(&saved))?;
+        Ok(saved)
+    }
+
+    fn dispatch_forward(&self, recording: &mut Recording, saved: Option<&Matrix>) -> GpuResult<()> {
         self.check(self.features.shape())?;
         let gpu = &recording.gpu().clone();
         let [parts, rows, _] = self.features.shape();
-        let saved =
-            if training { Matrix::in_parts(gpu, parts, rows, self.saved_columns())? } else { Matrix::unused(gpu)? };
+        let unused = Matrix::unused(gpu)?;
         let arguments = film_norm::Arguments {
             features: self.features,
             attended: self.attended,
             film: self.film.unwrap_or(self.features),
             affine: self.affine,
             output: self.output,
-            saved: &saved,
+            saved: saved.unwrap_or(&unused),
             modulated: self.film.is_some(),
-            save: training,
+            save: saved.is_some(),
             shape: lanes(gpu, self.features.quads()),
         };
-        arguments.dispatch(recording, each_team(gpu, rows, parts))?;
-        Ok(training.then_some(saved))
+        arguments.dispatch(recording, each_team(gpu, rows, parts))
     }
 
     /// From the gradient of the output, adds to those of `features` and `attended`, and writes those of `film` and,

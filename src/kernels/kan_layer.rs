@@ -37,34 +37,54 @@ fn pieces(rows: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>>
 }
 
 impl KanLayer<'_> {
-    /// Records the layer into `y`, which may be `x` itself. If `keeps_basis`, a GPU stores the whole basis and returns
-    /// it for [`backward`](Self::backward).
-    pub fn forward(&self, recording: &mut Recording, y: &Matrix, keeps_basis: bool) -> GpuResult<Option<Matrix>> {
+    /// Records the layer into `y`, which may be `x` itself.
+    pub fn forward(&self, recording: &mut Recording, y: &Matrix) -> GpuResult<()> {
         self.spline.check()?;
-        let gpu = &recording.gpu().clone();
+        if recording.gpu().is_native() {
+            self.forward_in_blocks(recording, y)
+        } else {
+            self.forward_in_pieces(recording, y)
+        }
+    }
+
+    /// The same, but a GPU stores the whole basis, which it returns for [`backward`](Self::backward).
+    pub fn forward_for_training(&self, recording: &mut Recording, y: &Matrix) -> GpuResult<Option<Matrix>> {
+        if recording.gpu().is_native() {
+            self.forward(recording, y)?;
+            return Ok(None);
+        }
+        let basis = self.spline.expand(recording, self.x)?;
+        Matmul::new(&basis, self.combined).record(recording, y)?;
+        Ok(Some(basis))
+    }
+
+    /// On a GPU, the rows go through one scratch basis, as many at a time as it holds.
+    fn forward_in_pieces(&self, recording: &mut Recording, y: &Matrix) -> GpuResult<()> {
         let [parts, rows, inputs] = self.x.shape();
         let expanded = self.spline.expanded(inputs);
-        if !gpu.is_native() {
-            let values = GPU_VALUES.min(gpu.largest_buffer() as usize / 128);
-            let most = if keeps_basis { rows } else { (values / (parts * expanded)).clamp(1, rows) };
-            let basis = Matrix::in_parts(gpu, parts, most, expanded)?;
-            for piece in pieces(0..rows, most) {
-                let [x, y] = [self.x, y].map(|matrix| matrix.row_range(piece.start, piece.len()));
-                KanLayer { x: &x?, ..*self }.multiply(recording, &basis, &y?)?;
-            }
-            return Ok(keeps_basis.then_some(basis));
+        let values = GPU_VALUES.min(recording.gpu().largest_buffer() as usize / 128);
+        let most_rows = (values / (parts * expanded)).clamp(1, rows);
+        let basis = Matrix::in_parts(recording.gpu(), parts, most_rows, expanded)?;
+        for piece in pieces(0..rows, most_rows) {
+            let x = &self.x.row_range(piece.start, piece.len())?;
+            KanLayer { x, ..*self }.multiply(recording, &basis, &y.row_range(piece.start, piece.len())?)?;
         }
+        Ok(())
+    }
+
+    /// On the native adapter, each thread has a scratch basis of its own for its blocks.
+    fn forward_in_blocks(&self, recording: &mut Recording, y: &Matrix) -> GpuResult<()> {
+        let [parts, rows, inputs] = self.x.shape();
         let in_parts = |rows: Range<usize>| (0..parts).map(move |part| Block { part, rows: rows.clone() });
         let blocks: Vec<_> = pieces(0..rows, NATIVE_ROWS).flat_map(in_parts).collect();
         recording.side_by_side("kan", recording.shares(&blocks), |recording, blocks| {
-            let basis = Matrix::zeros(gpu, NATIVE_ROWS.min(rows), expanded)?;
+            let basis = Matrix::zeros(recording.gpu(), NATIVE_ROWS.min(rows), self.spline.expanded(inputs))?;
             for block in blocks {
                 let own = KanLayer { x: &block.of(self.x)?, combined: &self.combined.part(block.part), ..*self };
                 own.multiply(recording, &basis, &block.of(y)?)?;
             }
             Ok(())
-        })?;
-        Ok(None)
+        })
     }
 
     /// Expands x into the first rows of `scratch`, and multiplies.

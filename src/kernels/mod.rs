@@ -1,4 +1,6 @@
-//! One typed wrapper for each shader family. A wrapper checks its matrices, picks a shape for the adapter and adds
+//! Kernels to use on their own: [`Matmul`], [`Attention`], [`Gram`], [`SingularValues`] and the KAN layer's [`Spline`].
+//!
+//! Each is a typed wrapper of a shader family. It checks its matrices, picks a shape for the adapter and adds
 //! dispatches to a [`Recording`](crate::gpu::Recording); nothing runs until the recording does.
 //!
 //! ```
@@ -19,6 +21,7 @@ mod activation;
 mod attention;
 mod batch_norm;
 mod bundle;
+#[cfg(feature = "cli")]
 mod ceiling;
 mod convolution;
 mod copy;
@@ -46,33 +49,43 @@ mod wavelet;
 
 pub use activation::Activation;
 pub use attention::{Attention, AttentionShape};
-pub use batch_norm::{BatchMoments, BatchNorm};
-pub(crate) use bundle::Map;
-pub use ceiling::multiply_adds;
-pub use convolution::{MaxPool, Patches};
-pub use copy::{add, blend, copy};
-pub use film_norm::FilmNorm;
-pub(crate) use gram::Transposed;
 pub use gram::{Gram, RowMoments};
 pub use gram_function::{Function, Kernel};
-pub use gram_scoring::{SubspaceStatistics, nearest_residuals};
 pub use kan::{KanWeights, Spline};
-pub(crate) use kan_layer::KanLayer;
-pub use loss::{SquaredError, sparsity_penalty};
-pub(crate) use matmul::record_in_pairs;
 pub use matmul::{Matmul, Tile, measure_tiles, use_measured_tiles};
-pub use modes::{ModeFindings, ModeTest};
-pub use optimiser::Adam;
 pub use places::{MAX_WINDOW, Place, Places};
-pub use pursuit::{MAX_ATOMS, MAX_SPARSITY, pursuit};
-pub use reduce::column_sums;
 pub use ring::{Ring, Room};
-pub(crate) use scan::RowScan;
-pub use scan::{ScanMemory, ScanTests, ScanWindows};
-pub use singular_values::{SingularValues, SubsetSingularValues};
+pub use singular_values::SingularValues;
 pub use slices::Slices;
-pub(crate) use smk_dca_row::RowNetwork;
-pub use transfer_loss::{cross_entropy, mean_discrepancy};
-pub use wavelet::denoise;
 
 pub use crate::gpu::Matrix;
+
+/// The kernels that only the methods use. They are public so that `tests/kernels` can reach them, and may change in
+/// any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use super::batch_norm::{BatchMoments, BatchNorm};
+    pub use super::convolution::{MaxPool, Patches, Signal};
+    pub use super::copy::{add, blend, copy};
+    pub use super::film_norm::FilmNorm;
+    pub use super::loss::{SquaredError, sparsity_penalty};
+    pub use super::modes::{ModeFindings, ModeTest};
+    pub use super::optimiser::Adam;
+    pub use super::pursuit::{MAX_ATOMS, MAX_SPARSITY, pursuit};
+    pub use super::reduce::column_sums;
+    pub use super::scan::{ScanMemory, ScanTests, ScanWindows};
+    pub use super::singular_values::SubsetSingularValues;
+    pub use super::transfer_loss::{cross_entropy, mean_discrepancy};
+    pub use super::wavelet::denoise;
+}
+
+pub(crate) use bundle::Map;
+#[cfg(feature = "cli")]
+pub(crate) use ceiling::multiply_adds;
+pub(crate) use gram::Transposed;
+pub(crate) use gram_scoring::{SubspaceStatistics, nearest_residuals};
+pub(crate) use internal::*;
+pub(crate) use kan_layer::KanLayer;
+pub(crate) use matmul::record_in_pairs;
+pub(crate) use scan::RowScan;
+pub(crate) use smk_dca_row::RowNetwork;

@@ -48,7 +48,7 @@ impl Rows {
         let mut traits = Traits::new(varying.iter().map(|sensor| sensor.noise).collect(), history.len(), drifting);
         for marks in marked.chunks(varying.len()).skip(1).step_by(2) {
             traits
-                .drawn
+                .imputed
                 .iter_mut()
                 .zip(marks)
                 .for_each(|(share, &mark)| *share += f64::from(mark) / history.len() as f64);

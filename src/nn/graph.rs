@@ -71,6 +71,11 @@ impl<'a> Graph<'a> {
         self.forward.gpu()
     }
 
+    /// Whether the layers record their gradients too.
+    pub(super) fn is_training(&self) -> bool {
+        self.backward.is_some()
+    }
+
     /// Room for a layer's output. Its gradient starts each step at zero, and every user of it adds to that.
     pub fn tensor(&mut self, parts: usize, rows: usize, columns: usize) -> GpuResult<Tensor> {
         let value = Matrix::in_parts(self.gpu(), parts, rows, columns)?;

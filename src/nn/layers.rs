@@ -63,7 +63,11 @@ impl Graph<'_> {
         let combined = spline.combine(self.forward, &weights)?;
         let y = self.tensor(x.value.parts(), x.value.rows(), combined.columns())?;
         let layer = KanLayer { spline, x: &x.value, combined: &combined };
-        let basis = layer.forward(self.forward, &y.value, self.backward.is_some())?;
+        if !self.is_training() {
+            layer.forward(self.forward, &y.value)?;
+            return Ok(y);
+        }
+        let basis = layer.forward_for_training(self.forward, &y.value)?;
         let dx = x.gradient();
         self.on_backward(&y, |recording, backward, dy| {
             let dx = dx.map_or_else(|| x.value.zeros_like(recording.gpu()), Ok)?;
@@ -109,14 +113,25 @@ impl Graph<'_> {
             affine,
             output: &y.value,
         };
-        let saved = values.forward(self.forward, self.backward.is_some())?;
-        if let (Some(saved), Some(features), Some(attended)) = (&saved, &features.gradient(), &attended.gradient()) {
-            self.on_backward(&y, |recording, backward, output| {
-                let (film, affine) = (film.and_then(Tensor::gradient), &backward.of(affine));
-                let gradients = FilmNorm { features, attended, film: film.as_ref(), affine, output };
-                values.backward(recording, saved, gradients, backward.slices)
-            })?;
+        if !self.is_training() {
+            values.forward(self.forward)?;
+            return Ok(y);
         }
+        let dfeatures = features.needed_gradient()?;
+        let dattended = attended.needed_gradient()?;
+        let saved = values.forward_for_training(self.forward)?;
+        self.on_backward(&y, |recording, backward, dy| {
+            let dfilm = film.and_then(Tensor::gradient);
+            let daffine = backward.of(affine);
+            let gradients = FilmNorm {
+                features: &dfeatures,
+                attended: &dattended,
+                film: dfilm.as_ref(),
+                affine: &daffine,
+                output: dy,
+            };
+            values.backward(recording, &saved, gradients, backward.slices)
+        })?;
         Ok(y)
     }
 

@@ -1,4 +1,5 @@
-use foreshock::detectors::{KernelComponents, Kpca};
+use foreshock::detectors::Kpca;
+use foreshock::detectors::internal::KernelComponents;
 use foreshock::gpu::Recording;
 use foreshock::kernels::{Function, Gram, Kernel, Matrix};
 use foreshock::stats::moments::Moments;

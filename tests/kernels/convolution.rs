@@ -1,4 +1,5 @@
-use foreshock::kernels::{BatchNorm, Matmul, MaxPool, Patches, cross_entropy, mean_discrepancy};
+use foreshock::kernels::Matmul;
+use foreshock::kernels::internal::{BatchNorm, MaxPool, Patches, Signal, cross_entropy, mean_discrepancy};
 use nalgebra::DMatrix;
 
 use crate::support::*;
@@ -7,11 +8,13 @@ use crate::support::*;
 fn a_product_of_patches_is_a_convolution() {
     on_every_adapter(|| {
         // Three samples, once as a row each and once as a row for each position and lane.
-        for (signal @ [length, lanes, channels], first, taps, stride, count, width) in
+        for ([length, lanes, channels], first, taps, stride, count, width) in
             [([84, 5, 1], 0, 64, 4, 6, 420), ([9, 2, 7], 1, 3, 2, 3, 7), ([4, 1, 3], 1, 1, 1, 1, 12)]
         {
-            let (patches, size) =
-                (Patches { signal, first, taps, stride, count }, [1, 3 * length * lanes * channels / width, width]);
+            let (patches, size) = (
+                Patches { signal: Signal { length, lanes, channels }, first, taps, stride, count },
+                [1, 3 * length * lanes * channels / width, width],
+            );
             let (x, kernel) = (random(1, size, 1.0), random(2, [1, taps * channels, 5], 1.0));
             let convolved = |x: &Parts| {
                 let value = |row: usize, output| {

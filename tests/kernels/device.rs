@@ -1,5 +1,6 @@
 use foreshock::gpu::{Gpu, GpuError, Options, Recording, adapters};
-use foreshock::kernels::{Matmul, Matrix, Place, Places, Ring, Room, Slices, add, column_sums, copy};
+use foreshock::kernels::internal::{add, column_sums, copy};
+use foreshock::kernels::{Matmul, Matrix, Place, Places, Ring, Room, Slices};
 
 use crate::support::*;
 

@@ -1,4 +1,5 @@
-use foreshock::kernels::{FilmNorm, Slices};
+use foreshock::kernels::Slices;
+use foreshock::kernels::internal::FilmNorm;
 use nalgebra::DMatrix;
 
 use crate::support::*;
@@ -42,7 +43,7 @@ fn output_and_gradients_match_with_and_without_film() {
                     output,
                 });
             run(|recording| {
-                let saved = values.forward(recording, true)?.unwrap();
+                let saved = values.forward_for_training(recording)?;
                 values.backward(recording, &saved, backward, Slices::WHOLE)
             });
             assert_close("output", &download(&output), &film_norm(inputs, modulated));

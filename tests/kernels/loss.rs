@@ -1,5 +1,5 @@
 use foreshock::gpu::Recording;
-use foreshock::kernels::{Adam, SquaredError, sparsity_penalty};
+use foreshock::kernels::internal::{Adam, SquaredError, sparsity_penalty};
 use nalgebra::DMatrix;
 
 use crate::support::*;

@@ -1,5 +1,6 @@
 use foreshock::gpu::Recording;
-use foreshock::kernels::{Activation, Matmul, Matrix, Slices, Tile, add, column_sums, copy};
+use foreshock::kernels::internal::{add, column_sums, copy};
+use foreshock::kernels::{Activation, Matmul, Matrix, Slices, Tile};
 use nalgebra::DMatrix;
 use proptest::prelude::*;
 

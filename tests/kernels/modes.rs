@@ -1,4 +1,5 @@
-use foreshock::kernels::{ModeTest, Places, Ring, Room};
+use foreshock::kernels::internal::ModeTest;
+use foreshock::kernels::{Places, Ring, Room};
 use nalgebra::{DMatrix, DVector};
 
 use crate::support::*;

@@ -1,4 +1,4 @@
-use foreshock::kernels::{MAX_ATOMS, MAX_SPARSITY, pursuit};
+use foreshock::kernels::internal::{MAX_ATOMS, MAX_SPARSITY, pursuit};
 use nalgebra::DMatrix;
 use serde_json::Value;
 

@@ -1,4 +1,5 @@
-use foreshock::kernels::{Places, Ring, Room, ScanMemory, ScanTests, ScanWindows};
+use foreshock::kernels::internal::{ScanMemory, ScanTests, ScanWindows};
+use foreshock::kernels::{Places, Ring, Room};
 use nalgebra::DMatrix;
 
 use crate::support::*;

@@ -1,4 +1,5 @@
-use foreshock::kernels::{Places, Ring, Room, denoise};
+use foreshock::kernels::internal::denoise;
+use foreshock::kernels::{Places, Ring, Room};
 use nalgebra::DMatrix;
 
 use crate::support::*;

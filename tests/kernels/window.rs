@@ -1,5 +1,6 @@
 use foreshock::gpu::{GpuResult, Recording};
-use foreshock::kernels::{MAX_WINDOW, Matrix, Place, Places, Ring, Room, SingularValues, SubsetSingularValues};
+use foreshock::kernels::internal::SubsetSingularValues;
+use foreshock::kernels::{MAX_WINDOW, Matrix, Place, Places, Ring, Room, SingularValues};
 use nalgebra::DMatrix;
 
 use crate::support::*;

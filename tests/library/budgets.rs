@@ -5,7 +5,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::LazyLock;
 
-use foreshock::gpu::{Gpu, Traffic};
+use foreshock::gpu::Gpu;
+use foreshock::gpu::internal::Traffic;
 use foreshock::{Config, Fit, Method, Model, Monitor};
 
 use crate::support::*;

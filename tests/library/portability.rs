@@ -1,4 +1,4 @@
-use foreshock::gpu::every_shader;
+use foreshock::gpu::internal::every_shader;
 use naga::back::pipeline_constants::process_overrides;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};

@@ -10,7 +10,7 @@ use crate::arrays::Arrays;
 use crate::detectors::stage::{Stage, chain, unfolding};
 use crate::detectors::{Job, Rings, Runs};
 use crate::kernels::Activation::{Identity, Relu};
-use crate::kernels::{Matrix, Patches};
+use crate::kernels::{Matrix, Patches, Signal};
 use crate::nn::{Graph, Layout, Tensor, Trainer, Weights};
 use crate::stats::moments::inverse;
 use crate::{Error, Result};
@@ -50,12 +50,18 @@ impl Predictor {
 
     /// Records the network on `windows`: each a row and then its past, newest first. It never reads the row itself.
     fn record(self, graph: &mut Graph, windows: &Matrix) -> Result<Tensor> {
-        let (windows, signal) = (Tensor::input(windows.clone()), [self.past + 1, 1, self.features]);
+        let (windows, signal) =
+            (Tensor::input(windows.clone()), Signal { length: self.past + 1, lanes: 1, channels: self.features });
         let last = Patches { signal, first: 1, taps: 1, stride: 1, count: 1 };
         let linear = graph.convolution("last", &windows, last, Identity)?;
         let hidden =
             graph.convolution("hidden", &windows, Patches { taps: TAPS, count: self.hidden(), ..last }, Relu)?;
-        let whole = Patches { signal: [self.hidden(), 1, self.width], first: 0, taps: self.hidden(), ..last };
+        let whole = Patches {
+            signal: Signal { length: self.hidden(), lanes: 1, channels: self.width },
+            first: 0,
+            taps: self.hidden(),
+            ..last
+        };
         let output = graph.convolution("output", &hidden, whole, Identity)?;
         graph.sum(&linear, &output)
     }

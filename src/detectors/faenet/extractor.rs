@@ -8,7 +8,7 @@ use crate::arrays::Arrays;
 use crate::detectors::stage::{Stage, chain, unfolding};
 use crate::detectors::{Job, Rings, Runs};
 use crate::kernels::Activation::Identity;
-use crate::kernels::{Matrix, MaxPool, Patches};
+use crate::kernels::{Matrix, MaxPool, Patches, Signal};
 use crate::nn::{Graph, Layout, Tensor, Trainer, Weights};
 use crate::{Error, Result};
 
@@ -49,8 +49,20 @@ impl Extractor {
     /// Records the features of `windows`, each a row that has its newest row first.
     fn record(self, graph: &mut Graph, windows: &Matrix) -> Result<Tensor> {
         let lanes = self.sensors;
-        let wide = Patches { signal: [WINDOW, lanes, 1], first: 0, taps: TAPS[0], stride: STRIDE, count: POSITIONS };
-        let narrow = Patches { signal: [TAPS[1], lanes, self.channels], first: 0, taps: TAPS[1], stride: 1, count: 1 };
+        let wide = Patches {
+            signal: Signal { length: WINDOW, lanes, channels: 1 },
+            first: 0,
+            taps: TAPS[0],
+            stride: STRIDE,
+            count: POSITIONS,
+        };
+        let narrow = Patches {
+            signal: Signal { length: TAPS[1], lanes, channels: self.channels },
+            first: 0,
+            taps: TAPS[1],
+            stride: 1,
+            count: 1,
+        };
         let pools = [MaxPool { size: POOL, lanes }, MaxPool { size: lanes, lanes: 1 }];
         let mut x = Tensor::input(windows.clone());
         for ((name, patches), pool) in [("wide", wide), ("narrow", narrow)].into_iter().zip(pools) {

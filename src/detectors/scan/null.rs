@@ -61,7 +61,7 @@ fn unseen_wander(calibration: &Calibration, runs: &Runs, sensor: usize) -> f64 {
     calibration.scan_discount
         + calibration.scan_wander / independent_count(&values)
         + calibration.scan_drifting * runs.traits.drifting
-        + calibration.scan_filled * runs.traits.drawn[sensor]
+        + calibration.scan_filled * runs.traits.imputed[sensor]
 }
 
 /// The tests on one series of residuals, with scales that are yet to be chosen.

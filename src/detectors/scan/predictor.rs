@@ -69,13 +69,13 @@ pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<(Arrays, DMatrix<f64>)
     }
     // Drawn values have no memory, so the predictor leaves that of a seldom measured sensor in its first residual. Half
     // a sum of four of those can have up to four times their variance.
-    for (sensor, drawn) in runs.traits.drawn.iter().enumerate() {
+    for (sensor, drawn) in runs.traits.imputed.iter().enumerate() {
         let unlearnt = (1.0 + 3.0 * drawn.powi(2)).sqrt();
         map.column_mut(sensor).unscale_mut(unlearnt);
         offsets.row_mut(sensor).scale_mut(unlearnt);
     }
     // They also agree with the fit that they were drawn from better than measured ones will.
-    map.unscale_mut((1.0 + runs.traits.drawn.iter().sum::<f64>() / sensors as f64).sqrt());
+    map.unscale_mut((1.0 + runs.traits.imputed.iter().sum::<f64>() / sensors as f64).sqrt());
     // A ring unfolds a window newest first.
     let order: Vec<usize> = (0..width).map(|i| (lags - i / sensors) * sensors + i % sensors).collect();
     let (map, mean) = (map.select_rows(&order), all.mean.select_rows(&order));

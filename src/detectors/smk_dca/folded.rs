@@ -126,7 +126,7 @@ impl Folded {
         record_in_pairs(recording, &products.collect::<Vec<_>>())?;
         let enhanced = match &self.enhancer {
             Enhancer::Kan(combined) => {
-                KanLayer { spline: network.spline(), x: &embedded, combined }.forward(recording, &embedded, false)?;
+                KanLayer { spline: network.spline(), x: &embedded, combined }.forward(recording, &embedded)?;
                 embedded
             }
             Enhancer::Mlp(layers) => {
@@ -145,7 +145,7 @@ impl Folded {
         Attention { places, queries, keys, values, context: self.memory.window() }.forward(recording, &mixed, None)?;
         let film = self.film.apply(recording, &mixed, Identity)?;
         FilmNorm { features: own, attended: &nothing, film: Some(&film), affine: &self.norm, output: &mixed }
-            .forward(recording, false)?;
+            .forward(recording)?;
         let latent = self.encode.apply(recording, &mixed.joined(), Sigmoid)?;
         Ok(self.output.apply(recording, &latent, Identity)?)
     }
