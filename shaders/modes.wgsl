@@ -5,11 +5,11 @@
 // and the statistic is the mean over the sensors of (weight[i] * the mean of z[i] over the window)². That mean leaves
 // out the largest of the earlier residuals, so that a spike counts in its own row and not in a whole window.
 //
-// Marked values first move towards their conditional mean within the mode. An offset in one sensor also shifts the
+// Masked values first move towards their conditional mean within the mode. An offset in one sensor also shifts the
 // residuals of those that it explains, so the sensor with the largest mean residual contributes all that correcting
 // it would remove, and the others what would be left.
 //
-// marked: rows x n in two parts, values and marks.  modes: k x n in two parts, centres and 1 / sqrt(P[i, i]).
+// masked: rows x n in two parts, values and mask.  modes: k x n in two parts, centres and 1 / sqrt(P[i, i]).
 // precisions: k m x n, where m is n in whole quads.  sensors: 3 x n.  ring: slots x n.
 // statistics: rows x 2, the statistic and the mode.  contributions: rows x n; on the way it holds x - c.
 // A team does one row. A window reads the residuals of other rows, so only a lone row can take both stages at once.
@@ -17,7 +17,7 @@
 
 struct Params {
     places: View,
-    marked: View,
+    masked: View,
     modes: View,
     precisions: View,
     sensors: View,
@@ -29,7 +29,7 @@ struct Params {
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage> places: array<u32>;
-@group(0) @binding(2) var<storage> marked: array<vec4f>;
+@group(0) @binding(2) var<storage> masked: array<vec4f>;
 @group(0) @binding(3) var<storage> modes: array<vec4f>;
 @group(0) @binding(4) var<storage> precisions: array<vec4f>;
 @group(0) @binding(5) var<storage> sensors: array<vec4f>;
@@ -41,25 +41,25 @@ struct Params {
 override PUSHES: bool;
 override WEIGHS: bool;
 
-// The parts of `marked` and of `modes`, and the rows of `sensors`.
+// The parts of `masked` and of `modes`, and the rows of `sensors`.
 const VALUES = 0u;
-const MARKS = 1u;
+const MASK = 1u;
 const CENTRES = 0u;
 const DEVIATIONS = 1u;
 const WEIGHTS = 0u;
 const LOWEST = 1u;
 const HIGHEST = 2u;
 
-// The Gauss-Seidel sweeps over a row's marked values, and the loop iterations that they may take.
+// The Gauss-Seidel sweeps over a row's masked values, and the loop iterations that they may take.
 const SWEEPS = 6u;
 const BUDGET = 30000u;
 
 fn value_at(row: u32, quad: u32) -> vec4f {
-    return marked[at(params.marked, VALUES, row, quad)];
+    return masked[at(params.masked, VALUES, row, quad)];
 }
 
-fn mark_at(row: u32, quad: u32) -> vec4f {
-    return marked[at(params.marked, MARKS, row, quad)];
+fn mask_at(row: u32, quad: u32) -> vec4f {
+    return masked[at(params.masked, MASK, row, quad)];
 }
 
 fn centre(mode: u32, quad: u32) -> vec4f {
@@ -71,7 +71,7 @@ fn deviation(mode: u32, quad: u32) -> vec4f {
 }
 
 fn precision_at(mode: u32, sensor: u32, quad: u32) -> u32 {
-    return at(params.precisions, 0, 4 * quads(params.marked) * mode + sensor, quad);
+    return at(params.precisions, 0, 4 * quads(params.masked) * mode + sensor, quad);
 }
 
 fn own(row: u32, quad: u32) -> u32 {
@@ -90,7 +90,7 @@ fn nearest_mode(member: Member, row: u32, end: u32) -> u32 {
         var squares = vec4f();
         for (var quad = member.lane; quad < end; quad += TEAM) {
             let offset = within_bounds(value_at(row, quad), quad) - centre(mode, quad);
-            squares += select(offset * offset, vec4f(), mark_at(row, quad) == vec4f(1));
+            squares += select(offset * offset, vec4f(), mask_at(row, quad) == vec4f(1));
         }
         let distance = total(team_sum(member, squares));
         nearest = select(nearest, mode, distance < least);
@@ -99,32 +99,32 @@ fn nearest_mode(member: Member, row: u32, end: u32) -> u32 {
     return nearest;
 }
 
-// Moves one marked value to its likeliest, given the others and a reading of precision 1 / mark - 1.
-fn relax(row: u32, mode: u32, sensor: u32, mark: f32) {
+// Moves one masked value to its likeliest, given the others and a reading of precision 1 / mask value - 1.
+fn relax(row: u32, mode: u32, sensor: u32, mask_value: f32) {
     var pull = vec4f();
-    for (var quad = 0u; quad < quads(params.marked); quad++) {
+    for (var quad = 0u; quad < quads(params.masked); quad++) {
         pull += precisions[precision_at(mode, sensor, quad)] * contributions[own(row, quad)];
     }
     let quad = sensor / 4;
     let offsets = contributions[own(row, quad)];
     let moved = (offsets - (value_at(row, quad) - centre(mode, quad)))[sensor % 4];
-    let trust = 1 / mark - 1;
+    let trust = 1 / mask_value - 1;
     let shift = (total(pull) + trust * moved) / (precisions[precision_at(mode, sensor, quad)][sensor % 4] + trust);
     contributions[own(row, quad)] = offsets - select(vec4f(), vec4f(shift), lane_numbers() == vec4u(sensor % 4));
 }
 
-fn estimate_marked(row: u32, mode: u32) {
+fn estimate_masked(row: u32, mode: u32) {
     var counts = vec4f();
-    for (var quad = 0u; quad < quads(params.marked); quad++) {
-        counts += select(vec4f(), vec4f(1), mark_at(row, quad) > vec4f());
+    for (var quad = 0u; quad < quads(params.masked); quad++) {
+        counts += select(vec4f(), vec4f(1), mask_at(row, quad) > vec4f());
     }
     let count = u32(total(counts));
-    let sweeps = min(SWEEPS, BUDGET / (params.marked.columns + count * quads(params.marked)));
+    let sweeps = min(SWEEPS, BUDGET / (params.masked.columns + count * quads(params.masked)));
     for (var sweep = 0u; sweep < sweeps && count > 0; sweep++) {
-        for (var sensor = 0u; sensor < params.marked.columns; sensor++) {
-            let mark = mark_at(row, sensor / 4)[sensor % 4];
-            if mark > 0 && mark <= 1 {
-                relax(row, mode, sensor, mark);
+        for (var sensor = 0u; sensor < params.masked.columns; sensor++) {
+            let mask_value = mask_at(row, sensor / 4)[sensor % 4];
+            if mask_value > 0 && mask_value <= 1 {
+                relax(row, mode, sensor, mask_value);
             }
         }
     }
@@ -134,7 +134,7 @@ fn estimate_marked(row: u32, mode: u32) {
 fn residual(row: u32, mode: u32, quad: u32) -> vec4f {
     var pull = vec4f();
     let stride = params.precisions.stride;
-    for (var other = 0u; other < quads(params.marked); other++) {
+    for (var other = 0u; other < quads(params.masked); other++) {
         let offsets = contributions[own(row, other)];
         let first = precision_at(mode, 4 * other, quad);
         pull += (offsets.x * precisions[first] + offsets.y * precisions[first + stride])
@@ -142,7 +142,7 @@ fn residual(row: u32, mode: u32, quad: u32) -> vec4f {
     }
     let value = value_at(row, quad);
     let sum = pull * deviation(mode, quad) + (value - within_bounds(value, quad));
-    return select(sum, vec4f(), mark_at(row, quad) >= vec4f(1));
+    return select(sum, vec4f(), mask_at(row, quad) >= vec4f(1));
 }
 
 // Puts the row's residuals in the ring, and returns its mode. The team's quads stop at `end`.
@@ -153,7 +153,7 @@ fn push_residuals(member: Member, row: u32, end: u32) -> u32 {
     }
     storageBarrier();
     if member.lane == 0 && end > 0 {
-        estimate_marked(row, mode);
+        estimate_masked(row, mode);
     }
     storageBarrier();
     let slot = cursor_of(params.ring, place_of(row)).newest;
@@ -213,15 +213,15 @@ fn weigh_window(member: Member, row: u32, end: u32, mode: u32) -> f32 {
         let is_leader = lane_numbers() == vec4u(leader % 4);
         contributions[own(row, leader / 4)] += select(vec4f(), vec4f(max(sums.x - sums.y, 0)), is_leader);
     }
-    return sums.x / f32(params.marked.columns);
+    return sums.x / f32(params.masked.columns);
 }
 
 @compute @workgroup_size(GROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
     let member = member_of(group, local);
-    let row = min(member.job, params.marked.rows - 1);
+    let row = min(member.job, params.masked.rows - 1);
     // A team without a real row has no quads, and only keeps the others company at the barriers.
-    let end = select(0, quads(params.marked), (member.job == row) & place_of(row).is_real);
+    let end = select(0, quads(params.masked), (member.job == row) & place_of(row).is_real);
     let output = at(params.statistics, 0, row, 0);
     var mode = 0u;
     if PUSHES {

@@ -1,7 +1,7 @@
 // Puts each row's residuals, as lib/scan_residuals.wgsl finds them, in their ring, or 0 in the first `warming` rows of
 // a run. With KEEPS_HISTORY they also go in the ring that scan_recomputed.wgsl reads.
 //
-// predicted: rows x n in two parts, residuals and doubts.  lagged: rows x w in two parts, windows and marks.
+// predicted: rows x n in two parts, residuals and error bounds.  lagged: rows x w in two parts, windows and mask.
 // precisions: (w + 1) x w.  weights: w x n.  residuals: slots x n.  history: slots x n / 2.  A workgroup does one row.
 //! include ring scan_residuals scan_history
 
@@ -14,7 +14,7 @@ struct Params {
     residuals: View,
     history: View,
     warming: u32,
-    // w, or 0 if only the doubts are to be used.
+    // w, or 0 if only the error bounds are to be used.
     window: u32,
 }
 
@@ -54,7 +54,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         return;
     }
     let half = quads(params.predicted) / 2;
-    let shifted = estimate_marked(params.window, 2 * half, local);
+    let shifted = estimate_masked(params.window, 2 * half, local);
     let place = place_of(row);
     let start = at(params.residuals, 0, cursor_of(params.residuals, place).newest, 0);
     for (var quad = local; (quad < half) & place.is_real; quad += GROUP) {

@@ -1,24 +1,24 @@
 // The innovation scan for one row, whole, in one dispatch of a GPU, from the same libraries as its batch kernels.
 //
-// weights: every map, each followed by its row of biases.  marked: 1 x sensors in two parts, values and marks.
+// weights: every map, each followed by its row of biases.  masked: 1 x sensors in two parts, values and mask.
 // recent: a ring of those.  residuals: a ring of n.  blocks: a ring of n, in a part for each kind.
 // statistics: 1 x 1.  contributions: 1 x sensors.
 //
-// The one workgroup does the stages in turn, and all that passes between them lies in `work`: the window and its marks
+// The one workgroup does the stages in turn, and all that passes between them lies in `work`: the window and its mask
 // from quad 0, and then the regions that the parameters give.
 //! include dense unfold scan_residuals scan_storing scan_tests scan_decision
 //! shape Whole (gpu): GROUP = 128, WORK = 640
 
 struct Params {
     places: View,
-    marked: View,
+    masked: View,
     recent: View,
     residuals: View,
     blocks: View,
     maps: ScanMaps,
     regions: ScanRegions,
     warming: u32,
-    // The columns of a window, or 0 if only the doubts are to be used.
+    // The columns of a window, or 0 if only the error bounds are to be used.
     window: u32,
     longest: u32,
     uncertainty: f32,
@@ -26,15 +26,15 @@ struct Params {
 
 struct ScanMaps {
     predictor: View,
-    doubts: View,
+    error_bounds: View,
     precisions: View,
     scales: View,
     offsets: View,
 }
 
 struct ScanRegions {
-    marks: u32,
-    // The residuals, and then the doubts.
+    mask: u32,
+    // The residuals, and then the error bounds.
     predicted: u32,
     evidence: u32,
     offsets: u32,
@@ -42,7 +42,7 @@ struct ScanRegions {
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage> places: array<u32>;
-@group(0) @binding(2) var<storage> marked: array<f32>;
+@group(0) @binding(2) var<storage> masked: array<f32>;
 @group(0) @binding(3) var<storage> weights: array<vec4f>;
 @group(0) @binding(4) var<storage, read_write> recent: array<f32>;
 @group(0) @binding(5) var<storage, read_write> residuals: array<vec4f>;
@@ -62,7 +62,7 @@ fn put_lagged(part: u32, column: u32, value: f32) {
 }
 
 fn lagged_at(part: u32, quad: u32) -> vec4f {
-    return work[part * params.regions.marks + quad];
+    return work[part * params.regions.mask + quad];
 }
 
 fn predicted_at(part: u32, quad: u32) -> vec4f {
@@ -101,14 +101,14 @@ fn put_contribution(quad: u32, value: vec4f) {
 fn load_window(local: u32) {
     let slot = cursor_of(params.recent, place).newest;
     for (var part = 0u; part < 2; part++) {
-        for (var column = local; column < params.marked.columns; column += GROUP) {
-            recent[4 * at(params.recent, part, slot, 0) + column] = marked[4 * at(params.marked, part, 0, 0) + column];
+        for (var column = local; column < params.masked.columns; column += GROUP) {
+            recent[4 * at(params.recent, part, slot, 0) + column] = masked[4 * at(params.masked, part, 0, 0) + column];
         }
     }
     storageBarrier();
-    for (var n = local; n < 2 * params.regions.marks; n += GROUP) {
-        let part = u32(n >= params.regions.marks);
-        let first = 4 * (n - part * params.regions.marks);
+    for (var n = local; n < 2 * params.regions.mask; n += GROUP) {
+        let part = u32(n >= params.regions.mask);
+        let first = 4 * (n - part * params.regions.mask);
         unfolded = vec4f();
         unfold(params.recent, part, place, first, min(first + 4, params.maps.predictor.rows));
         work[n] = unfolded;
@@ -122,8 +122,8 @@ fn main(@builtin(local_invocation_index) local: u32) {
     go_to_blocks();
     load_window(local);
     dense(params.maps.predictor, 0, regions.predicted, IDENTITY, local);
-    dense(params.maps.doubts, regions.marks, regions.predicted + width(), IDENTITY, local);
-    let shifted = estimate_marked(params.window, width(), local);
+    dense(params.maps.error_bounds, regions.mask, regions.predicted + width(), IDENTITY, local);
+    let shifted = estimate_masked(params.window, width(), local);
     for (var quad = local; quad < width(); quad += GROUP) {
         let residual = select(vec4f(), residual_of(quad, shifted), place.earlier >= params.warming);
         residuals[at(params.residuals, 0, residual_cursor.newest, quad)] = residual;

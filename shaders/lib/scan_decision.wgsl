@@ -10,7 +10,9 @@
 
 // The log likelihood ratio that an offset must reach, and how far behind the best it may be and still take a part.
 const CLEAR = 12.0;
-const DOUBT = 4.0;
+const LEEWAY = 4.0;
+// Such a sensor takes this many times the evidence for a shift, which outweighs the residuals that it disturbs.
+const OFFSET_BLAME = 4.0;
 
 fn offset_ratio(quad: u32) -> vec4f {
     return offset_at(quad) / f32(2 * BLOCK);
@@ -40,7 +42,7 @@ fn decide(member: Member, half: u32, is_wanted: bool) -> f32 {
         let first = evidence_at(part, quad);
         let second = evidence_at(part, half + quad);
         strongest = max(strongest, max(first, second));
-        let taken = 4 * shift * saturate(1 + (offset_ratio(quad) - bar) / DOUBT);
+        let taken = OFFSET_BLAME * shift * saturate(1 + (offset_ratio(quad) - bar) / LEEWAY);
         put_contribution(quad, first + second + taken);
     }
     return team_highest(member, strongest);

@@ -1,22 +1,22 @@
 // A row's residuals, given what was measured.
 //
 // They are linear in the row's window x, the row beside those that predict it. Where cells S of the window are
-// marked, they move to their conditional mean given all the others, by the shift s that solves
+// masked, they move to their conditional mean given all the others, by the shift s that solves
 //
 //   (Λ[S, S] + D) s = -Λ[S, :] (x - mean),
 //
-// where Λ is the window's precision, and D holds (1 - mark) / mark: 0 for a missing value, and the precision of one
+// where Λ is the window's precision, and D holds (1 - mask value) / mask value: 0 for a missing value, and the precision of one
 // that is only roughly known. Each residual is then its own expectation given what was measured, so it loses only the
 // evidence that the cells held. Conjugate gradients find s. Where they cannot, as across a gap or with too many cells,
-// a residual is divided by 1 + doubt², and the doubt is how far the marked cells may have moved it.
+// a residual is divided by 1 + bound², and the error bound is how far the masked cells may have moved it.
 //
 // A workgroup does one row, and its invocations share the cells. The including shader gives the row by `predicted_at`
-// and `lagged_at`, each with its values and then its doubts or marks as parts, and gives the model by `precision_quad`
+// and `lagged_at`, each with its values and then its error bounds or mask as parts, and gives the model by `precision_quad`
 // and `weight_quad`. Λ has the mean as one more row.
 //! include team
 //! share MOST_CELLS
 
-// The most marked cells that are solved for.
+// The most masked cells that are solved for.
 const MOST_CELLS = 192u;
 // A bound on the work for one row, in multiply-adds of quads.
 const BUDGET = 60000u;
@@ -25,10 +25,12 @@ const SETTLED = 1e-6;
 const TRUSTED = 1e-3;
 // A smaller residual is that of a missing value itself, and counts as not measured.
 const NOTHING = 0.01;
+// With this error bound a residual says nothing, and counts as not measured.
+const USELESS = 100.0;
 // A residual with less of its variance left is mostly the error of the fit, and is not scaled up any further.
 const LEAST_VARIANCE = 0.25;
 
-// What the search keeps of a marked cell.
+// What the search keeps of a masked cell.
 struct Unknown {
     column: u32,
     shift: f32,
@@ -53,7 +55,7 @@ fn precision_at(row: u32, column: u32) -> f32 {
     return precision_quad(row, column / 4)[column % 4];
 }
 
-// The entry of D for a marked column.
+// The entry of D for a masked column.
 fn own_precision(column: u32) -> f32 {
     return 1 / lagged_at(1, column / 4)[column % 4] - 1;
 }
@@ -63,24 +65,24 @@ fn diagonal(cell: u32) -> f32 {
     return precision_at(column, column) + own_precision(column);
 }
 
-// The marks in one quad. One above 1 tells of a gap, and counts as too many.
-fn marks_in(quad: u32) -> f32 {
-    let marks = lagged_at(1, quad);
-    return total(select(vec4f(marks > vec4f()), vec4f(f32(MOST_CELLS + 1)), marks > vec4f(1)));
+// The masked cells in one quad. One above 1 tells of a gap, and counts as too many.
+fn masked_cells_in(quad: u32) -> f32 {
+    let mask = lagged_at(1, quad);
+    return total(select(vec4f(mask > vec4f()), vec4f(f32(MOST_CELLS + 1)), mask > vec4f(1)));
 }
 
-// Lists the marked cells of a window of `width` quads, and returns their number, or 0 if there are too many.
+// Lists the masked cells of a window of `width` quads, and returns their number, or 0 if there are too many.
 fn list_cells(width: u32, local: u32) -> u32 {
     var own = 0.0;
     for (var quad = local; quad < width; quad += GROUP) {
-        own += marks_in(quad);
+        own += masked_cells_in(quad);
     }
     let cells = u32(workgroup_sum(local, own));
     var counted = 0u;
     var before = 0.0;
     for (var quad = local; (quad < width) & (cells <= MOST_CELLS); quad += GROUP) {
         for (; counted < quad; counted++) {
-            before += marks_in(counted);
+            before += masked_cells_in(counted);
         }
         var cell = u32(before);
         for (var lane = 0u; lane < 4; lane++) {
@@ -149,10 +151,10 @@ fn solve(cells: u32, window: u32, steps: u32, local: u32) -> bool {
     return error < TRUSTED;
 }
 
-// Estimates the marked cells of a window of this many columns, or of none. Returns how many it has shifted, for
+// Estimates the masked cells of a window of this many columns, or of none. Returns how many it has shifted, for
 // `residual_of`. The whole workgroup must call it.
-fn estimate_marked(window: u32, residual_quads: u32, local: u32) -> u32 {
-    // Every cell of the window has a part in the first sensor's second residual, so any mark shows in the doubt about it.
+fn estimate_masked(window: u32, residual_quads: u32, local: u32) -> u32 {
+    // Every cell of the window has a part in the first sensor's second residual, so any mask shows in its error bound.
     if local == 0 {
         agreed = predicted_at(1, residual_quads / 2).x;
     }
@@ -176,8 +178,8 @@ fn bounded(residual: vec4f) -> vec4f {
 fn residual_of(quad: u32, shifted: u32) -> vec4f {
     var residual = predicted_at(0, quad);
     if shifted == 0 {
-        let doubt = predicted_at(1, quad);
-        return select(vec4f(), bounded(residual) / (1 + doubt * doubt), doubt < vec4f(100));
+        let error_bound = predicted_at(1, quad);
+        return select(vec4f(), bounded(residual) / (1 + error_bound * error_bound), error_bound < vec4f(USELESS));
     }
     var lost = vec4f();
     for (var cell = 0u; cell < shifted; cell++) {

@@ -10,6 +10,23 @@
 const GPU_TESTERS = KINDS + 1;
 const TESTERS = select(GPU_TESTERS, 1, NATIVE);
 
+// The log likelihood ratio of a larger variance is half of (rise - ln(1 + rise)) for each independent value. Sums of
+// four overlap, so eleven of them are worth four independent ones.
+const VARIANCE_WEIGHT = 0.5;
+const SLOW_VARIANCE_WEIGHT = 2.0 / 11;
+
+// These decide only when a long window lets go of a cause that has ended, and never raise an alarm. They keep
+// the promise that an alarm clears within 20 rows, while a weak fault that goes on stays in alarm.
+//
+// An offset that has ended also looks like slow variance, so this share of its square is taken out of that test.
+const OFFSET_IN_SLOW_VARIANCE = 0.7;
+// The factor by which slow variance, whose evidence comes in bursts, is favoured to be going on.
+const SLOW_VARIANCE_FAVOUR = 1.2;
+// A window of NEUTRAL_BLOCKS is as likely to go on as to end, and each BLOCKS_PER_NAT more add 1 to the log odds. So a
+// short event is let go easily, and a long, weak fault reluctantly.
+const NEUTRAL_BLOCKS = 4.0;
+const BLOCKS_PER_NAT = 3.0;
+
 var<private> found: array<vec4f, EVIDENCE>;
 
 fn note(part: u32, value: vec4f) {
@@ -21,9 +38,8 @@ fn ratio(kind: u32, mean: vec4f) -> vec4f {
     if kind == MEAN {
         return mean * mean / 2;
     }
-    // Sums of four overlap, so eleven of them are worth four independent ones.
     let rise = max(mean, vec4f());
-    return select(0.5, 2.0 / 11, kind == SLOW_VARIANCE) * (rise - log(1 + rise));
+    return select(VARIANCE_WEIGHT, SLOW_VARIANCE_WEIGHT, kind == SLOW_VARIANCE) * (rise - log(1 + rise));
 }
 
 fn test_windows(kind: u32, quad: u32) {
@@ -55,11 +71,9 @@ fn test_windows(kind: u32, quad: u32) {
         note(SHIFTED, best * weight);
     }
 
-    // An offset that has ended also looks like slow variance, and must not be kept alive as that.
-    let mean = best_sum / best_rows - 0.7 * best_shift * best_shift / scale_at(SLOW, quad);
-    // A short event is let go easily, and a long, weak fault reluctantly.
-    let reluctance = (best_rows / f32(BLOCK) - 4) / 3;
-    note(GOING, select(1, 1.2, kind == SLOW_VARIANCE) * best_rows * ratio(kind, mean) + reluctance);
+    let mean = best_sum / best_rows - OFFSET_IN_SLOW_VARIANCE * best_shift * best_shift / scale_at(SLOW, quad);
+    let reluctance = (best_rows / f32(BLOCK) - NEUTRAL_BLOCKS) / BLOCKS_PER_NAT;
+    note(GOING, select(1, SLOW_VARIANCE_FAVOUR, kind == SLOW_VARIANCE) * best_rows * ratio(kind, mean) + reluctance);
     for (var age = 0u; age + 1 < params.longest; age++) {
         best_sum -= block_at(kind, age, quad);
         let rows = max(best_rows - f32((age + 1) * BLOCK), vec4f());

@@ -9,7 +9,7 @@ use super::{difference, median, reference, timings};
 use crate::arrays::Arrays;
 use crate::gpu::{Gpu, GpuResult, Program, Recording};
 use crate::kernels::*;
-use crate::monitor::container::Container;
+use crate::monitor::Container;
 use crate::{Error, Result};
 
 /// The rows of most workloads.
@@ -115,7 +115,7 @@ pub const KERNELS: &[Workload] = workloads! {
         let (residuals, blocks, scales) = (bench.ring(1, 72, ScanTests::RESIDUALS)?, bench.ring(3, 72, 241)?, bench.zeros([1, 5, 72])?);
         scales.write(&[1.0; 5 * 72])?;
         let (places, offsets) = (bench.places()?, bench.random([1, 33, 33])?);
-        let [statistics, _] = ScanTests { residuals, memory: ScanMemory::Blocks(blocks), scales, offsets, uncertainty: 0.002 }.record(&mut bench.recording, &places)?;
+        let statistics = ScanTests { residuals, memory: ScanMemory::Blocks(blocks), scales, offsets, uncertainty: 0.002 }.record(&mut bench.recording, &places)?.statistics;
         Ok((statistics, ROWS * 72 * 16 * 50))
     },
     "pursuit 4096 x 32, 4 of 64 atoms" => |bench| {

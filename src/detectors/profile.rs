@@ -63,7 +63,7 @@ pub(crate) enum View {
 pub(crate) struct Statistic {
     pub name: &'static str,
     pub purpose: Purpose,
-    /// The widest kernel for the density of its scores' logarithms. A wider one allows for more doubt about the tail.
+    /// The widest kernel for the density of its scores' logarithms. A wider one suits a tail that is less well known.
     pub widest_kernel: f64,
     /// A stretch of held-out scores that reaches this many times their median is a disturbance, and sets no limit.
     /// Only a method's sole statistic can have this.

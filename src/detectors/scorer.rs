@@ -73,30 +73,30 @@ impl Scorer {
     pub fn restart(&mut self, stream: usize) -> Result<()> {
         let longest = self.detectors.iter().map(|detector| detector.history()).max_by_key(|history| history.len());
         // Detectors without a history run along, and never look back at it.
-        let history = marked_as_measured(longest.unwrap_or_default(), self.sensors);
+        let history = with_clear_mask(longest.unwrap_or_default(), self.sensors);
         self.positions[stream] = -((history.len() / (2 * self.sensors)) as i64);
         self.advance(stream, &history, |_, _| ())
     }
 
-    /// The first detector's statistics on a new run of `marked` rows.
-    pub fn statistics_of_marked_run(&mut self, marked: &[f32]) -> Result<Vec<f32>> {
+    /// The first detector's statistics on a new run of `masked` rows.
+    pub fn statistics_of_masked_run(&mut self, masked: &[f32]) -> Result<Vec<f32>> {
         if self.positions[0] != 0 {
             self.restart(0)?;
         }
         let mut statistics = Vec::new();
-        self.advance(0, marked, |evidence, row| statistics.extend_from_slice(evidence.statistics(0, row)))?;
+        self.advance(0, masked, |evidence, row| statistics.extend_from_slice(evidence.statistics(0, row)))?;
         Ok(statistics)
     }
 
     /// The first detector's statistics on a new run in which every value was measured.
     pub fn statistics_of_run(&mut self, run: &[f32]) -> Result<Vec<f32>> {
-        self.statistics_of_marked_run(&marked_as_measured(run, self.sensors))
+        self.statistics_of_masked_run(&with_clear_mask(run, self.sensors))
     }
 
-    /// Scores any number of `marked` rows of one stream.
-    pub fn advance(&mut self, stream: usize, marked: &[f32], mut each: impl FnMut(Evidence, usize)) -> Result<()> {
+    /// Scores any number of `masked` rows of one stream.
+    pub fn advance(&mut self, stream: usize, masked: &[f32], mut each: impl FnMut(Evidence, usize)) -> Result<()> {
         let width = 2 * self.sensors;
-        for chunk in marked.chunks(self.longest_of_one_stream() * width) {
+        for chunk in masked.chunks(self.longest_of_one_stream() * width) {
             let rows = chunk.len() / width;
             self.load(std::iter::repeat_n(stream, rows), chunk)?;
             self.program().run()?;
@@ -106,8 +106,8 @@ impl Scorer {
         Ok(())
     }
 
-    /// Uploads a chunk: for each row its stream, and its values and then their marks.
-    pub fn load(&mut self, streams: impl Iterator<Item = usize>, marked: &[f32]) -> Result<()> {
+    /// Uploads a chunk: for each row its stream, and its values and then their mask.
+    pub fn load(&mut self, streams: impl Iterator<Item = usize>, masked: &[f32]) -> Result<()> {
         self.chunk.clear();
         for stream in streams {
             self.chunk.push((stream, self.positions[stream]));
@@ -125,7 +125,7 @@ impl Scorer {
             };
             tier.place(index, self.chunk.iter().map(place));
         }
-        tier.upload(marked)
+        tier.upload(masked)
     }
 
     /// The program for the chunk that was loaded, to be run or started.
@@ -155,7 +155,7 @@ impl Scorer {
     }
 }
 
-fn marked_as_measured(rows: &[f32], sensors: usize) -> Vec<f32> {
-    let marks = vec![0.0; sensors];
-    rows.chunks(sensors).flat_map(|row| [row, &marks]).flatten().copied().collect()
+fn with_clear_mask(rows: &[f32], sensors: usize) -> Vec<f32> {
+    let mask = vec![0.0; sensors];
+    rows.chunks(sensors).flat_map(|row| [row, &mask]).flatten().copied().collect()
 }

@@ -9,9 +9,9 @@ pub(crate) struct Chunk<'a> {
     pub places: &'a Places,
     /// Standardised values, with estimates in the place of missing ones.
     pub rows: &'a Matrix,
-    /// Two parts: `rows`, and their marks. A mark is 0 for a value that was measured, 1 for an estimate, in between
+    /// Two parts: `rows`, and their mask. A mask value is 0 for a value that was measured, 1 for an estimate, in between
     /// for a value that was rounded coarsely, and 2 throughout a row that follows a gap in time.
-    pub marked: &'a Matrix,
+    pub masked: &'a Matrix,
 }
 
 /// What a detector says of a chunk, on the device.
@@ -51,8 +51,8 @@ pub(crate) trait Scoring: Send {
         self.warming()
     }
 
-    /// Whether it discounts marked values itself. If not, it is warming again after a gap or a row without data.
-    fn heeds_marks(&self) -> bool {
+    /// Whether it discounts masked values itself. If not, it is warming again after a gap or a row without data.
+    fn heeds_mask(&self) -> bool {
         false
     }
 

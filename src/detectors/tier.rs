@@ -12,12 +12,12 @@ const FEW_ROWS: usize = 4;
 /// A shorter chunk is padded.
 pub(super) struct Tier {
     pub program: Program,
-    /// Its values and their marks. They lie after every detector's places in one buffer, which one copy fills.
-    marked: Matrix,
+    /// Its values and their mask. They lie after every detector's places in one buffer, which one copy fills.
+    masked: Matrix,
     /// The host's side of that buffer.
     staged: Vec<f32>,
-    /// Whether the marks on the device are other than zero. Clean rows upload none.
-    has_marks: bool,
+    /// Whether the mask on the device is other than zero. Clean rows upload none.
+    has_mask: bool,
     outputs: Vec<Outputs>,
     /// Where each detector's buffers begin among the program's outputs.
     firsts: Vec<usize>,
@@ -29,7 +29,7 @@ impl Tier {
         let values_len = Matrix::padded_len(1, rows, sensors);
         let input = rings.gpu.buffer(places_len + 2 * values_len)?;
         let values = Matrix::within(&input, places_len, 1, rows, sensors);
-        let marked = values.viewed(View { parts: 2, step: values_len as u32 / 4, ..values.view() });
+        let masked = values.viewed(View { parts: 2, step: values_len as u32 / 4, ..values.view() });
 
         let mut recording = Recording::new(&rings.gpu);
         if rows <= FEW_ROWS {
@@ -40,14 +40,14 @@ impl Tier {
         for (index, detector) in detectors.iter().enumerate() {
             let places = &Places::within(Matrix::within(&input, 4 * rows * index, 1, rows, 4), rings.room.streams);
             firsts.push(outputs.iter().flat_map(Outputs::buffers).count());
-            outputs.push(detector.record(&mut recording, &Chunk { places, rows: &values, marked: &marked })?);
+            outputs.push(detector.record(&mut recording, &Chunk { places, rows: &values, masked: &masked })?);
         }
         let program = recording.finish(&outputs.iter().flat_map(Outputs::buffers).collect::<Vec<_>>())?;
-        Ok(Self { program, marked, staged: vec![0.0; input.len()], has_marks: false, outputs, firsts })
+        Ok(Self { program, masked, staged: vec![0.0; input.len()], has_mask: false, outputs, firsts })
     }
 
     pub fn rows(&self) -> usize {
-        self.marked.rows()
+        self.masked.rows()
     }
 
     /// Sets one detector's places for the next upload.
@@ -65,28 +65,28 @@ impl Tier {
         }
     }
 
-    /// Uploads the places and `marked` rows, each its values and then their marks.
-    pub fn upload(&mut self, marked: &[f32]) -> Result<()> {
-        let sensors = self.marked.columns();
-        let stride = 4 * self.marked.quads();
-        let marks_start = self.marked.part(1).extent().start;
-        let (before_marks, marks) = self.staged.split_at_mut(marks_start);
-        let values = &mut before_marks[self.marked.extent().start..];
-        let had_marks = std::mem::take(&mut self.has_marks);
-        if had_marks {
-            marks.fill(0.0);
+    /// Uploads the places and `masked` rows, each its values and then their mask.
+    pub fn upload(&mut self, masked: &[f32]) -> Result<()> {
+        let sensors = self.masked.columns();
+        let stride = 4 * self.masked.quads();
+        let mask_start = self.masked.part(1).extent().start;
+        let (before_mask, mask) = self.staged.split_at_mut(mask_start);
+        let values = &mut before_mask[self.masked.extent().start..];
+        let had_mask = std::mem::take(&mut self.has_mask);
+        if had_mask {
+            mask.fill(0.0);
         }
-        let places = values.chunks_exact_mut(stride).zip(marks.chunks_exact_mut(stride));
-        for (row, (values, marks)) in marked.chunks_exact(2 * sensors).zip(places) {
-            let (own_values, own_marks) = row.split_at(sensors);
+        let places = values.chunks_exact_mut(stride).zip(mask.chunks_exact_mut(stride));
+        for (row, (values, mask)) in masked.chunks_exact(2 * sensors).zip(places) {
+            let (own_values, own_mask) = row.split_at(sensors);
             values[..sensors].copy_from_slice(own_values);
-            if own_marks.iter().fold(0, |bits, mark| bits | mark.to_bits()) != 0 {
-                marks[..sensors].copy_from_slice(own_marks);
-                self.has_marks = true;
+            if own_mask.iter().fold(0, |bits, mask_value| bits | mask_value.to_bits()) != 0 {
+                mask[..sensors].copy_from_slice(own_mask);
+                self.has_mask = true;
             }
         }
-        let end = if had_marks || self.has_marks { self.staged.len() } else { marks_start };
-        Ok(self.marked.buffer().write(0, &self.staged[..end])?)
+        let end = if had_mask || self.has_mask { self.staged.len() } else { mask_start };
+        Ok(self.masked.buffer().write(0, &self.staged[..end])?)
     }
 
     pub fn evidence(&self) -> Evidence<'_> {

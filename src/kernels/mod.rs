@@ -26,6 +26,7 @@ mod ceiling;
 mod convolution;
 mod copy;
 mod film_norm;
+mod findings;
 mod gram;
 mod gram_function;
 mod gram_scoring;
@@ -68,8 +69,9 @@ pub mod internal {
     pub use super::convolution::{MaxPool, Patches, Signal};
     pub use super::copy::{add, blend, copy};
     pub use super::film_norm::FilmNorm;
+    pub use super::findings::Findings;
     pub use super::loss::{SquaredError, sparsity_penalty};
-    pub use super::modes::{ModeFindings, ModeTest};
+    pub use super::modes::ModeTest;
     pub use super::optimiser::Adam;
     pub use super::pursuit::{MAX_ATOMS, MAX_SPARSITY, pursuit};
     pub use super::reduce::column_sums;

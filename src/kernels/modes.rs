@@ -1,7 +1,7 @@
 //! Judging rows against the nearest of some Gaussians.
 
 use super::launch::{MAX_ITERATIONS, each_team, require, require_shapes};
-use super::{Matrix, Places, Ring};
+use super::{Findings, Matrix, Places, Ring};
 use crate::gpu::shaders::modes::{Arguments, NAME};
 use crate::gpu::shaders::team::GPU_TEAM;
 use crate::gpu::{GpuResult, Recording};
@@ -18,34 +18,27 @@ pub struct ModeTest {
     pub residuals: Ring,
 }
 
-/// What a [`ModeTest`] says of a chunk.
-pub struct ModeFindings {
-    /// rows x 2: the statistic, and the mode's index.
-    pub statistics: Matrix,
-    /// rows x n: each sensor's part in the statistic.
-    pub contributions: Matrix,
-}
-
 impl ModeTest {
-    /// Tests the rows of `marked`, whose two parts are their values and their marks. A lone row takes one dispatch.
-    pub fn record(&self, recording: &mut Recording, places: &Places, marked: &Matrix) -> GpuResult<ModeFindings> {
-        let [parts, rows, columns] = marked.shape();
+    /// Tests the rows of `masked`, whose two parts are their values and their mask. The statistics are the test's and the
+    /// mode's index. A lone row takes one dispatch.
+    pub fn record(&self, recording: &mut Recording, places: &Places, masked: &Matrix) -> GpuResult<Findings> {
+        let [parts, rows, columns] = masked.shape();
         let count = self.modes.rows();
-        require(NAME, parts == 2, "the values and their marks must be two parts")?;
-        self.residuals.require(NAME, places, &marked.part(0))?;
+        require(NAME, parts == 2, "the values and their mask must be two parts")?;
+        self.residuals.require(NAME, places, &masked.part(0))?;
         let shapes = [
             ("modes", &self.modes, [2, count, columns]),
             ("precisions", &self.precisions, [1, count * columns.next_multiple_of(4), columns]),
             ("sensors", &self.sensors, [1, 3, columns]),
         ];
         require_shapes(NAME, &shapes)?;
-        require(NAME, marked.quads().pow(2) / GPU_TEAM <= MAX_ITERATIONS, "a row has too many columns")?;
+        require(NAME, masked.quads().pow(2) / GPU_TEAM <= MAX_ITERATIONS, "a row has too many columns")?;
         let gpu = &recording.gpu().clone();
         let statistics = Matrix::zeros(gpu, rows, 2)?;
         let contributions = Matrix::zeros(gpu, rows, columns)?;
-        let stages = |pushes, weighs| Arguments {
+        let push = Arguments {
             places: places.entries(),
-            marked,
+            masked,
             modes: &self.modes,
             precisions: &self.precisions,
             sensors: &self.sensors,
@@ -53,14 +46,14 @@ impl ModeTest {
             statistics: &statistics,
             contributions: &contributions,
             window: self.residuals.window(),
-            pushes,
-            weighs,
+            pushes: true,
+            weighs: rows == 1,
         };
-        let is_alone = rows == 1;
-        stages(true, is_alone).dispatch(recording, each_team(gpu, rows, 1))?;
-        if !is_alone {
-            stages(false, true).dispatch(recording, each_team(gpu, rows, 1))?;
+        let weigh = Arguments { pushes: false, weighs: true, ..push };
+        push.dispatch(recording, each_team(gpu, rows, 1))?;
+        if rows > 1 {
+            weigh.dispatch(recording, each_team(gpu, rows, 1))?;
         }
-        Ok(ModeFindings { statistics, contributions })
+        Ok(Findings { statistics, contributions })
     }
 }

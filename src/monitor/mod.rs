@@ -1,59 +1,32 @@
 //! Detectors, limits, alarms and blame: a [`Model`] is fitted once, and a [`Monitor`] scores streams with it.
 
-mod anomalies;
-mod carry;
-mod checkpoint;
-mod combine;
-mod conclude;
-mod conditional;
-mod constants;
-pub(crate) mod container;
-mod counters;
-mod drawing;
-mod drift;
-mod events;
-mod expected;
-mod feed;
-mod fit;
-mod fleet;
-mod habits;
-mod health;
-mod history;
-mod host;
-mod impute;
-mod judge;
-mod limits;
-mod live;
+// Each of these uses only those above it.
 mod model;
-mod pace;
-mod phases;
-mod plant;
-mod prepare;
-mod row;
-mod schema;
-mod screening;
-mod sensors;
-mod shard;
-mod stream;
-mod tick;
-mod training;
-mod transfer;
-mod verdict;
-mod version_1;
-mod wander;
 
-pub use checkpoint::CheckpointFile;
-pub use events::{Breach, Departure, Event, EventKind, Origin};
-pub use expected::Expected;
-pub use feed::{Idle, Judged};
-pub(crate) use fit::standardised;
-pub use fit::{Fit, MAX_SENSORS, MIN_ROWS, screen};
-pub use health::Ailment;
-pub use limits::Chart;
-pub use live::{MAX_STREAMS, Monitor};
-pub use model::{Model, Summary};
-pub use plant::Source;
-pub use screening::{Finding, FindingKind, Stretch, Treatment};
-pub use sensors::{Role, Sensor};
-pub use transfer::Transfer;
-pub use verdict::{LIMIT, Status, Suspect, Verdict};
+mod scoring;
+
+mod storage;
+
+mod fitting;
+
+pub(crate) use fitting::fit::standardised;
+pub use fitting::fit::{Fit, MIN_ROWS, screen};
+pub use fitting::screening::finding::{Finding, FindingKind, Stretch, Treatment};
+pub use fitting::transfer::Transfer;
+pub use model::expected::Expected;
+pub use model::limits::{Chart, LIMIT};
+pub use model::sensors::{Role, Sensor};
+pub use model::summary::{Source, Summary};
+pub use model::suspect::Suspect;
+pub use model::{MAX_SENSORS, Model};
+pub use scoring::events::breaches::Breach;
+pub use scoring::events::departure::Departure;
+pub use scoring::events::{Event, EventKind, Origin};
+pub use scoring::feed::Judged;
+pub use scoring::health::Ailment;
+pub use scoring::intake::Idle;
+pub use scoring::monitor::{MAX_STREAMS, Monitor};
+pub use scoring::verdict::{Status, Verdict};
+pub use storage::checkpoint_file::CheckpointFile;
+#[cfg(feature = "cli")]
+pub(crate) use storage::container::Container;

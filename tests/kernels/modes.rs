@@ -19,29 +19,29 @@ impl Gaussian {
     }
 }
 
-/// A row's mode and its residuals. At most one of its `marks` may be above 0, unless all are 2.
-fn residuals(modes: &[Gaussian], values: &DVector<f64>, marks: &DVector<f64>) -> (usize, DVector<f64>) {
+/// A row's mode and its residuals. At most one of its `mask` may be above 0, unless all are 2.
+fn residuals(modes: &[Gaussian], values: &DVector<f64>, mask: &DVector<f64>) -> (usize, DVector<f64>) {
     let bounded = values.map(|value| value.clamp(-BOUND, BOUND));
-    let distance = |mode: &Gaussian| (&bounded - &mode.centre).zip_map(marks, |x, m| x * f64::from(m != 1.0)).norm();
+    let distance = |mode: &Gaussian| (&bounded - &mode.centre).zip_map(mask, |x, m| x * f64::from(m != 1.0)).norm();
     let nearest = (0..modes.len()).min_by(|&a, &b| distance(&modes[a]).total_cmp(&distance(&modes[b]))).unwrap();
     let mode = &modes[nearest];
     let mut offsets = values - &mode.centre;
-    if let Some(marked) = marks.iter().position(|&mark| mark > 0.0 && mark <= 1.0) {
-        let trust = 1.0 / marks[marked] - 1.0;
-        offsets[marked] -= mode.precision.column(marked).dot(&offsets) / (mode.precision[(marked, marked)] + trust);
+    if let Some(masked) = mask.iter().position(|&mask_value| mask_value > 0.0 && mask_value <= 1.0) {
+        let trust = 1.0 / mask[masked] - 1.0;
+        offsets[masked] -= mode.precision.column(masked).dot(&offsets) / (mode.precision[(masked, masked)] + trust);
     }
     let all = (&mode.precision * offsets).component_mul(&mode.deviations()) + values - bounded;
-    (nearest, all.zip_map(marks, |residual, mark| residual * f64::from(mark < 1.0)))
+    (nearest, all.zip_map(mask, |residual, mask_value| residual * f64::from(mask_value < 1.0)))
 }
 
 /// The statistics and the contributions of all rows.
-fn reference(modes: &[Gaussian], weights: &DVector<f64>, marked: &Parts) -> [DMatrix<f64>; 2] {
+fn reference(modes: &[Gaussian], weights: &DVector<f64>, masked: &Parts) -> [DMatrix<f64>; 2] {
     let sensors = weights.len();
     let mut statistics = DMatrix::zeros(ROWS, 2);
     let mut contributions = DMatrix::zeros(ROWS, sensors);
     let mut history = Vec::new();
     for row in 0..ROWS {
-        let (index, newest) = residuals(modes, &marked[0].row(row).transpose(), &marked[1].row(row).transpose());
+        let (index, newest) = residuals(modes, &masked[0].row(row).transpose(), &masked[1].row(row).transpose());
         let mean = DVector::from_fn(sensors, |sensor, _| {
             let earlier = history.iter().rev().take(WINDOW - 1).map(|residuals: &DVector<f64>| residuals[sensor]);
             let spike = earlier.clone().max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
@@ -91,12 +91,12 @@ fn the_modes_match_their_formulas_in_a_chunk_and_row_by_row() {
             };
             let modes: Vec<_> = (0..count).map(gaussian).collect();
             let weights: DVector<f64> = random(20, [1, sensors, 1], 0.5)[0].column(0).add_scalar(1.0);
-            let mut marks = DMatrix::zeros(ROWS, sensors);
-            marks[(9, sensors / 2)] = 1.0;
-            marks[(17, sensors - 1)] = 0.25;
-            marks.row_mut(30).fill(2.0);
-            let marked = vec![random(21, [1, ROWS, sensors], 3.0).remove(0), marks];
-            let [statistics, contributions] = reference(&modes, &weights, &marked);
+            let mut mask = DMatrix::zeros(ROWS, sensors);
+            mask[(9, sensors / 2)] = 1.0;
+            mask[(17, sensors - 1)] = 0.25;
+            mask.row_mut(30).fill(2.0);
+            let masked = vec![random(21, [1, ROWS, sensors], 3.0).remove(0), mask];
+            let [statistics, contributions] = reference(&modes, &weights, &masked);
             assert_eq!(statistics.column(1).max(), (count - 1) as f64);
 
             for chunk in [ROWS, 1] {
@@ -104,7 +104,7 @@ fn the_modes_match_their_formulas_in_a_chunk_and_row_by_row() {
                 let places = Places::new(&GPU, chunk, 1).unwrap();
                 for first in (0..ROWS).step_by(chunk) {
                     let cut = |all: &DMatrix<f64>| all.rows(first, chunk).into_owned();
-                    let rows = upload(&marked.iter().map(cut).collect::<Vec<_>>());
+                    let rows = upload(&masked.iter().map(cut).collect::<Vec<_>>());
                     places.follow(first as u64).unwrap();
                     let found = run(|recording| test.record(recording, &places, &rows));
                     assert_close("statistics", &download(&found.statistics), &[cut(&statistics)]);

@@ -14,7 +14,7 @@ use crate::Result;
 use crate::arrays::Arrays;
 use crate::error::within;
 use crate::gpu::Recording;
-use crate::kernels::{Matrix, ModeFindings, ModeTest};
+use crate::kernels::{Findings, Matrix, ModeTest};
 use crate::stats::moments::{independent_count, robust_deviation};
 
 /// The settings of `modes`.
@@ -115,11 +115,11 @@ impl Detector for Modes {
 
 impl Scoring for ModeTest {
     fn record(&self, recording: &mut Recording, chunk: &Chunk) -> Result<Outputs> {
-        let ModeFindings { statistics, contributions } = ModeTest::record(self, recording, chunk.places, chunk.marked)?;
+        let Findings { statistics, contributions } = ModeTest::record(self, recording, chunk.places, chunk.masked)?;
         Ok(Outputs { statistics, contributions, unconverged: None })
     }
 
-    fn heeds_marks(&self) -> bool {
+    fn heeds_mask(&self) -> bool {
         true
     }
 }

@@ -6,16 +6,25 @@ mod predictor;
 
 use serde::{Deserialize, Serialize};
 
+use self::predictor::Predictor;
 use super::quadratic::Affine;
 use super::{Chunk, Detector, HELD_OUT, HeldOut, Job, Outputs, Profile, Rings, Runs, Scoring, Statistic, View, shrink};
 use crate::arrays::Arrays;
 use crate::error::within;
 use crate::gpu::Recording;
-use crate::kernels::{MAX_WINDOW, Matrix, Ring, RowScan, ScanMemory, ScanTests, ScanWindows, record_in_pairs};
+use crate::gpu::shaders::scan::SCALES;
+use crate::kernels::{
+    Findings, MAX_WINDOW, Matrix, Ring, RowScan, ScanMemory, ScanTests, ScanWindows, record_in_pairs,
+};
 use crate::{Error, Result};
 
 /// The most regressors. Solving for them takes time in their cube.
 const MAX_REGRESSORS: usize = 1024;
+/// A predictor needs this many rows for each regressor, beyond the spare ones.
+const ROWS_PER_REGRESSOR: usize = 6;
+const SPARE_ROWS: usize = 100;
+/// The fewest rows with all their lags from which any predictor is fitted.
+const LEAST_EXAMPLES: usize = 20;
 /// The lags of a predictor that sees only each sensor's own past.
 const OWN_LAGS: usize = 2;
 
@@ -40,7 +49,7 @@ impl Default for Scan {
 
 impl Scan {
     fn tests(&self, rings: &mut Rings, scales: &[f32], offsets: Matrix, rows: f32) -> Result<ScanTests> {
-        let columns = scales.len() / 5;
+        let columns = scales.len() / SCALES;
         let blocks = self.window.div_ceil(ScanTests::BLOCK);
         let rows_in_blocks = blocks * ScanTests::BLOCK;
         let memory = if rings.is_large_fleet() && blocks <= ScanTests::MOST_RECOMPUTED {
@@ -81,31 +90,33 @@ impl Detector for Scan {
     }
 
     fn plan(&mut self, _: &mut Job, runs: &Runs) -> Result<Vec<String>> {
-        let (rows, mut notes) = (runs.lengths().sum::<usize>(), Vec::new());
-        // Six rows for each regressor, beyond a first hundred.
-        let most = (rows.saturating_sub(100) / 6).min(MAX_REGRESSORS) / runs.sensors;
+        let rows: usize = runs.lengths().sum();
+        let mut notes = Vec::new();
+        let most = (rows.saturating_sub(SPARE_ROWS) / ROWS_PER_REGRESSOR).min(MAX_REGRESSORS) / runs.sensors;
         if most == 0 && !self.own_lags {
             notes.push(
                 "scan predicts each sensor from its own past alone, to suit the size of the training data".into(),
             );
-            (self.own_lags, self.order) = (true, self.order.min(OWN_LAGS));
+            self.own_lags = true;
+            self.order = self.order.min(OWN_LAGS);
         } else if !self.own_lags {
             notes.extend(shrink("scan's order", &mut self.order, most));
         }
         let examples = runs.windows(self.order + 1).count();
-        if examples < 20 {
+        if examples < LEAST_EXAMPLES {
             return Err(Error::Data(format!(
-                "too few rows: scan needs 20 with {} unbroken rows before them",
+                "too few rows: scan needs {LEAST_EXAMPLES} with {} unbroken rows before them",
                 self.order
             )));
         }
+        // The longest window holds about a quarter of the rows, so that its scores are not all one.
         let blocks = ((examples + 2 * ScanTests::BLOCK) / (4 * ScanTests::BLOCK)).max(2);
         notes.extend(shrink("scan's longest window", &mut self.window, blocks * ScanTests::BLOCK));
         Ok(notes)
     }
 
     fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays> {
-        let (mut arrays, residuals) = predictor::fit(self, runs)?;
+        let Predictor { mut arrays, residuals } = predictor::fit(self, runs)?;
         (job.progress)(0.5);
         let null::Null { scales, statistics: held_out } = null::learn(job, self, runs, &residuals)?;
         arrays.put("scales", &[columns(runs.sensors)], scales);
@@ -118,7 +129,8 @@ impl Detector for Scan {
     }
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
-        let (scales, rows) = (arrays.get("scales", 5, &[columns(sensors)])?, arrays.get("rows", 1, &[])?);
+        let scales = arrays.get("scales", SCALES, &[columns(sensors)])?;
+        let rows = arrays.get("rows", 1, &[])?[0];
         let offsets = Matrix::from_rows(&rings.gpu, sensors, arrays.get("offsets", sensors, &[sensors])?)?;
         let width = (self.order + 1) * sensors;
         let precision = match arrays.singles.contains_key(predictor::WINDOW) {
@@ -130,50 +142,51 @@ impl Detector for Scan {
             precision,
             recent: rings.ring(2, sensors, self.order + 1)?,
             maps: Affine::load_apart::<2>(&rings.gpu, arrays, "predictor", width, columns(sensors))?,
-            tests: self.tests(rings, scales, offsets, rows[0])?,
+            tests: self.tests(rings, scales, offsets, rows)?,
         }))
     }
 }
 
 struct Loaded {
     recent: Ring,
-    /// From the lagged rows to their residuals, and from their marks to the doubt about each residual.
+    /// From the lagged rows to their residuals, and from their mask to the error bound of each residual.
     maps: Vec<Affine>,
-    /// That of a window, by which its missing values are estimated. Without it, they are only doubted.
+    /// That of a window, by which its missing values are estimated. Without it, they only get an error bound.
     precision: Option<Matrix>,
     tests: ScanTests,
 }
 
 impl Scoring for Loaded {
-    fn record(&self, recording: &mut Recording, &Chunk { places, marked, .. }: &Chunk) -> Result<Outputs> {
-        let (predictor, doubts) = (&self.maps[0], &self.maps[1]);
+    fn record(&self, recording: &mut Recording, &Chunk { places, masked, .. }: &Chunk) -> Result<Outputs> {
+        let predictor = &self.maps[0];
+        let error_bounds = &self.maps[1];
         let precision = self.precision.as_ref();
         let whole = RowScan {
             recent: &self.recent,
             predictor: predictor.as_map(),
-            doubts: doubts.as_map(),
+            error_bounds: error_bounds.as_map(),
             precision,
             tests: &self.tests,
         };
-        if marked.rows() == 1
-            && let Some([statistics, contributions]) = whole.record(recording, places, marked)?
+        if masked.rows() == 1
+            && let Some(Findings { statistics, contributions }) = whole.record(recording, places, masked)?
         {
             return Ok(Outputs { statistics, contributions, unconverged: None });
         }
 
-        self.recent.push(recording, places, marked)?;
+        self.recent.push(recording, places, masked)?;
         let lagged = self.recent.unfold(recording, places)?;
-        let predicted = Matrix::in_parts(recording.gpu(), 2, marked.rows(), predictor.weight.columns())?;
+        let predicted = Matrix::in_parts(recording.gpu(), 2, masked.rows(), predictor.weight.columns())?;
         record_in_pairs(
             recording,
             &[
                 predictor.product(&lagged.part(0)).into(&predicted.part(0)),
-                doubts.product(&lagged.part(1)).into(&predicted.part(1)),
+                error_bounds.product(&lagged.part(1)).into(&predicted.part(1)),
             ],
         )?;
         let windows = precision.map(|precision| ScanWindows { lagged: &lagged, precision, weights: &predictor.weight });
         self.tests.push(recording, places, &predicted, windows, self.warming())?;
-        let [statistics, contributions] = self.tests.record(recording, places)?;
+        let Findings { statistics, contributions } = self.tests.record(recording, places)?;
         Ok(Outputs { statistics, contributions, unconverged: None })
     }
 
@@ -181,7 +194,7 @@ impl Scoring for Loaded {
         self.recent.window() - 1
     }
 
-    fn heeds_marks(&self) -> bool {
+    fn heeds_mask(&self) -> bool {
         true
     }
 

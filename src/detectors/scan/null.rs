@@ -111,17 +111,17 @@ struct Probe {
 }
 
 impl Scoring for Probe {
-    fn record(&self, recording: &mut Recording, &Chunk { places, marked, .. }: &Chunk) -> Result<Outputs> {
-        self.tests.push(recording, places, marked, None, 0)?;
+    fn record(&self, recording: &mut Recording, &Chunk { places, masked, .. }: &Chunk) -> Result<Outputs> {
+        self.tests.push(recording, places, masked, None, 0)?;
         let statistics = match &self.tests.memory {
             ScanMemory::Blocks(blocks) if self.wanted == Wanted::BlockSums => {
-                let sums = Matrix::in_parts(recording.gpu(), KINDS, marked.rows(), marked.columns())?;
+                let sums = Matrix::in_parts(recording.gpu(), KINDS, masked.rows(), masked.columns())?;
                 self.tests.sum_blocks(recording, places, blocks)?;
                 blocks.shortened(1).means(recording, places, &sums)?;
                 sums.joined()
             }
-            _ => self.tests.record(recording, places)?[0].clone(),
+            _ => self.tests.record(recording, places)?.statistics,
         };
-        Ok(Outputs { statistics, contributions: Matrix::zeros(recording.gpu(), marked.rows(), 1)?, unconverged: None })
+        Ok(Outputs { statistics, contributions: Matrix::zeros(recording.gpu(), masked.rows(), 1)?, unconverged: None })
     }
 }

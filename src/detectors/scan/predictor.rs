@@ -17,43 +17,76 @@ pub(super) const WINDOW: &str = "window";
 const FOLDS: usize = 10;
 /// The variances added to every sensor's noise in turn, until the fit carries over to held-out rows. Real plants need
 /// them. They cannot be the rule: 1e-4 already hides faults in sensors that are nearly collinear.
-const EXTRA_NOISE: [f64; 3] = [0.0, 1e-4, 1e-2];
-/// The doubt about a residual is this many times the most that one deviation of each estimate could move it.
+const EXTRA_NOISE: [f64; 2] = [1e-4, 1e-2];
+/// The error bound of a residual is this many times the most that one deviation of each estimate could move it.
 const CAUTION: f64 = 4.0;
-/// A doubt that silences a residual.
+/// An error bound that silences a residual.
 const SILENCE: f64 = 1e3;
 
-/// Returns the predictor, and its residuals on held-out rows in time order, scaled to unit variance.
-pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<(Arrays, DMatrix<f64>)> {
-    let (lags, sensors) = (settings.order, runs.sensors);
-    let windows: Vec<&[f32]> = runs.windows(lags + 1).collect();
-    let width = (lags + 1) * sensors;
-    let folds: Vec<_> =
-        (0..FOLDS).map(|i| &windows[i * windows.len() / FOLDS..(i + 1) * windows.len() / FOLDS]).collect();
-    let of_fold = |fold: &[&[f32]]| Moments::of(width, fold.iter().copied());
-    let all = of_fold(&windows);
+/// A fit carries over if the median residual is under this many times as large on held-out rows as on its own.
+const CARRIES_OVER: f64 = 2.0;
+/// The rows that are turned into residuals at a time.
+const BLOCK_ROWS: usize = 1024;
 
-    let mut residuals = DMatrix::zeros(windows.len(), columns(sensors));
-    let (mut scales, mut noise) = (DVector::zeros(0), Vec::new());
-    for extra in EXTRA_NOISE {
-        noise = runs.traits.noise.iter().map(|noise| noise + extra).collect();
+/// A fitted predictor.
+pub(super) struct Predictor {
+    pub arrays: Arrays,
+    /// Its residuals on held-out rows in time order, scaled to unit variance.
+    pub residuals: DMatrix<f64>,
+}
+
+/// What predictors with some noise make of rows that they have not learnt.
+struct HeldOutResiduals {
+    /// The variance that was added to each sensor.
+    noise: Vec<f64>,
+    /// A row for each window, in time order.
+    residuals: DMatrix<f64>,
+    /// The deviation of each column.
+    scales: DVector<f64>,
+}
+
+impl HeldOutResiduals {
+    /// For the `windows` of `runs`, which have the moments `all`.
+    fn new(settings: &Scan, runs: &Runs, windows: &[&[f32]], all: &Moments, extra_noise: f64) -> Result<Self> {
+        let width = all.mean.len();
+        let noise: Vec<f64> = runs.traits.noise.iter().map(|noise| noise + extra_noise).collect();
+        let mut residuals = DMatrix::zeros(windows.len(), columns(runs.sensors));
         let mut first = 0;
-        for fold in &folds {
-            let rest = all.without(&of_fold(fold));
+        for fold in 0..FOLDS {
+            let held_out = &windows[first..(fold + 1) * windows.len() / FOLDS];
+            let rest = all.without(&Moments::of(width, held_out.iter().copied()));
             let map = solve(settings, &rest, &noise, runs.traits.shrinkage)?.map;
-            for block in fold.chunks(1024) {
+            for block in held_out.chunks(BLOCK_ROWS) {
                 let centred = DMatrix::from_fn(block.len(), width, |i, j| f64::from(block[i][j]) - rest.mean[j]);
                 residuals.rows_mut(first, block.len()).gemm(1.0, &centred, &map, 0.0);
                 first += block.len();
             }
         }
-        scales = DVector::from_iterator(residuals.ncols(), residuals.column_iter().map(|u| scale(u.as_slice())));
-        let mut real: Vec<f64> =
-            scales.as_slice().chunks(scales.len() / 2).flat_map(|half| &half[..sensors]).copied().collect();
-        if quantile(&mut real, 0.5) < 2.0 {
-            break;
+        let scales = residuals.column_iter().map(|column| scale(column.as_slice()));
+        Ok(Self { noise, scales: DVector::from_iterator(residuals.ncols(), scales), residuals })
+    }
+
+    fn carries_over(&self) -> bool {
+        let halves = self.scales.as_slice().chunks(self.scales.len() / 2);
+        let mut unpadded: Vec<f64> = halves.flat_map(|half| &half[..self.noise.len()]).copied().collect();
+        quantile(&mut unpadded, 0.5) < CARRIES_OVER
+    }
+}
+
+pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<Predictor> {
+    let lags = settings.order;
+    let sensors = runs.sensors;
+    let width = (lags + 1) * sensors;
+    let windows: Vec<&[f32]> = runs.windows(lags + 1).collect();
+    let all = Moments::of(width, windows.iter().copied());
+
+    let mut held_out = HeldOutResiduals::new(settings, runs, &windows, &all, 0.0)?;
+    for extra_noise in EXTRA_NOISE {
+        if !held_out.carries_over() {
+            held_out = HeldOutResiduals::new(settings, runs, &windows, &all, extra_noise)?;
         }
     }
+    let HeldOutResiduals { noise, mut residuals, scales } = held_out;
 
     let solution = solve(settings, &all, &noise, runs.traits.shrinkage)?;
     // With too few rows to predict from all sensors, there are too few to estimate a whole window from.
@@ -67,10 +100,10 @@ pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<(Arrays, DMatrix<f64>)
         map.column_mut(index).unscale_mut(scale);
         residuals.column_mut(index).unscale_mut(scale);
     }
-    // Drawn values have no memory, so the predictor leaves that of a seldom measured sensor in its first residual. Half
+    // Imputed values have no memory, so the predictor leaves that of a seldom measured sensor in its first residual. Half
     // a sum of four of those can have up to four times their variance.
-    for (sensor, drawn) in runs.traits.imputed.iter().enumerate() {
-        let unlearnt = (1.0 + 3.0 * drawn.powi(2)).sqrt();
+    for (sensor, imputed) in runs.traits.imputed.iter().enumerate() {
+        let unlearnt = (1.0 + 3.0 * imputed.powi(2)).sqrt();
         map.column_mut(sensor).unscale_mut(unlearnt);
         offsets.row_mut(sensor).scale_mut(unlearnt);
     }
@@ -78,18 +111,19 @@ pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<(Arrays, DMatrix<f64>)
     map.unscale_mut((1.0 + runs.traits.imputed.iter().sum::<f64>() / sensors as f64).sqrt());
     // A ring unfolds a window newest first.
     let order: Vec<usize> = (0..width).map(|i| (lags - i / sensors) * sensors + i % sensors).collect();
-    let (map, mean) = (map.select_rows(&order), all.mean.select_rows(&order));
+    let map = map.select_rows(&order);
+    let mean = all.mean.select_rows(&order);
     let mut arrays = Arrays::default();
     arrays.put("offsets", &[sensors], offsets.transpose().iter().map(|&weight| weight as f32).collect());
     if let Some(precision) = precision {
         let precision = precision.select_rows(&order).select_columns(&order);
         arrays.put(WINDOW, &[width], precision.iter().chain(&mean).map(|&entry| entry as f32).collect());
     }
-    Affine::store(&mut arrays, "predictor", &mean, &[map.clone(), doubts(runs, &map)?]);
+    Affine::store(&mut arrays, "predictor", &mean, &[map.clone(), error_bounds(runs, &map)?]);
     if let Some(bias) = arrays.singles.get_mut("predictor.bias") {
         bias.values[map.ncols()..].fill(0.0);
     }
-    Ok((arrays, residuals))
+    Ok(Predictor { arrays, residuals })
 }
 
 /// A fitted autoregression. Its maps take a centred window, oldest row first.
@@ -116,14 +150,15 @@ fn window_precision(solution: &Solution, moments: &Moments, noise: &[f64]) -> Re
 }
 
 fn solve(settings: &Scan, moments: &Moments, noise: &[f64], shrinkage: f64) -> Result<Solution> {
-    let (sensors, past) = (noise.len(), settings.order * noise.len());
+    let sensors = noise.len();
+    let past = settings.order * sensors;
     let covariance = &moments.covariance;
     let mut errors = DMatrix::zeros(past + sensors, sensors);
     errors.rows_mut(past, sensors).fill_with_identity();
     let groups = if settings.own_lags { sensors } else { 1 };
     for group in 0..groups {
-        let [inputs, targets] =
-            [0..past, past..past + sensors].map(|all| all.skip(group).step_by(groups).collect::<Vec<_>>());
+        let inputs: Vec<usize> = (group..past).step_by(groups).collect();
+        let targets: Vec<usize> = (past + group..past + sensors).step_by(groups).collect();
         let rows = covariance.select_rows(&inputs);
         let mut gram = rows.select_columns(&inputs);
         inputs.iter().enumerate().for_each(|(i, input)| gram[(i, i)] += noise[input % sensors]);
@@ -135,13 +170,16 @@ fn solve(settings: &Scan, moments: &Moments, noise: &[f64], shrinkage: f64) -> R
     let mut unexplained = errors.transpose() * (covariance * &errors);
     (0..sensors).for_each(|i| unexplained[(i, i)] = (unexplained[(i, i)] + noise[i]) * (1.0 + shrinkage));
     let precision = inverse(unexplained.clone())?;
-    let (given_others, mut map) = (&errors * &precision, DMatrix::zeros(past + sensors, columns(sensors)));
+    let given_others = &errors * &precision;
+    let mut map = DMatrix::zeros(past + sensors, columns(sensors));
     // A lasting offset enters at every lag.
     let lasting =
         |map: &DMatrix<f64>, sensor: usize| map.rows_with_step(sensor, settings.order + 1, sensors - 1).row_sum_tr();
-    let (deviations, mut offsets) = (unexplained.map_diagonal(f64::sqrt), DMatrix::zeros(sensors, sensors));
+    let deviations = unexplained.map_diagonal(f64::sqrt);
+    let mut offsets = DMatrix::zeros(sensors, sensors);
     for i in 0..sensors {
-        let (effect, filter) = (lasting(&errors, i), lasting(&given_others, i));
+        let effect = lasting(&errors, i);
+        let filter = lasting(&given_others, i);
         offsets.set_column(i, &(filter.component_mul(&deviations) / filter.dot(&effect).max(1e-12).sqrt()));
         map.set_column(i, &(errors.column(i) / deviations[i]));
         map.set_column(columns(sensors) / 2 + i, &(given_others.column(i) / precision[(i, i)].sqrt()));
@@ -157,8 +195,8 @@ fn scale(residuals: &[f64]) -> f64 {
     })
 }
 
-/// The map from the marks of a window to the doubt about each residual. A missing sensor's own are silenced.
-fn doubts(runs: &Runs, map: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+/// The map from the mask of a window to the error bound of each residual. A missing sensor's own are silenced.
+fn error_bounds(runs: &Runs, map: &DMatrix<f64>) -> Result<DMatrix<f64>> {
     let precision = inverse(runs.lagged_moments(0).covariance)?;
     Ok(DMatrix::from_fn(map.nrows(), map.ncols(), |input, column| match input % runs.sensors {
         sensor if sensor == column % (map.ncols() / 2) => SILENCE,

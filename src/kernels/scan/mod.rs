@@ -5,14 +5,14 @@ mod row;
 pub(crate) use row::RowScan;
 
 use super::launch::{each_team, overlapping_lanes, require, require_shapes, spans};
-use super::{Activation, Matmul, Matrix, Places, Ring};
+use super::{Activation, Findings, Matmul, Matrix, Places, Ring};
 use crate::gpu::shaders::{scan, scan_blocks, scan_decide, scan_push, scan_recomputed, scan_tests, scan_windows};
 use crate::gpu::{GpuResult, Grid, Recording};
 
-/// What it takes to estimate the marked cells of each row's window of w values from its other cells.
+/// What it takes to estimate the masked cells of each row's window of w values from its other cells.
 #[derive(Clone, Copy)]
 pub struct ScanWindows<'a> {
-    /// rows x w in two parts: the windows, and their marks. A mark is 0 for a measured value and 1 for a missing one.
+    /// rows x w in two parts: the windows, and their mask. A mask value is 0 for a measured value and 1 for a missing one.
     /// In between it is v / (1 + v), for a value with an error of variance v. Above 1 it breaks the window.
     pub lagged: &'a Matrix,
     /// (w + 1) x w: the precision of a window, and then its mean.
@@ -70,8 +70,8 @@ impl ScanTests {
     /// The most blocks of [`ScanMemory::Residuals`].
     pub const MOST_RECOMPUTED: usize = scan_recomputed::MOST_BLOCKS;
 
-    /// Takes in the two parts of `predicted`, residuals and the doubt about each, and ignores a run's first `warming`
-    /// rows. With their `windows`, residuals are corrected for marked cells; without, they are only discounted.
+    /// Takes in the two parts of `predicted`, residuals and the error bound of each, and ignores a run's first `warming`
+    /// rows. With their `windows`, residuals are corrected for masked cells; without, they are only discounted.
     pub fn push(
         &self,
         recording: &mut Recording,
@@ -83,7 +83,11 @@ impl ScanTests {
         use scan_push::NAME;
         let [parts, rows, columns] = predicted.shape();
         self.residuals.require(NAME, places, &predicted.part(0))?;
-        require(NAME, parts == 2 && columns.is_multiple_of(8), "the residuals and their doubts must be two parts")?;
+        require(
+            NAME,
+            parts == 2 && columns.is_multiple_of(8),
+            "the residuals and their error bounds must be two parts",
+        )?;
         let window = windows.map_or(0, |windows| windows.lagged.columns());
         if let Some(ScanWindows { lagged, precision, weights }) = windows {
             let shapes = [
@@ -141,7 +145,8 @@ impl ScanTests {
         match &self.memory {
             ScanMemory::Blocks(ring) => {
                 self.sum_blocks(recording, places, ring)?;
-                let (places, blocks) = (places.entries(), ring.slots());
+                let places = places.entries();
+                let blocks = ring.slots();
                 let testers = if gpu.is_native() { 1 } else { scan_tests::GPU_TESTERS };
                 let shape = overlapping_lanes(gpu, residuals.quads());
                 scan_windows::Arguments { places, residuals, blocks, scales, evidence, longest, uncertainty, shape }
@@ -151,7 +156,8 @@ impl ScanTests {
                 let fits =
                     (1..=Self::MOST_RECOMPUTED).contains(&longest) && 2 * ring.slots().quads() == residuals.quads();
                 require(scan_recomputed::NAME, fits, "the ring of residuals has the wrong size")?;
-                let (places, history) = (places.entries(), ring.slots());
+                let places = places.entries();
+                let history = ring.slots();
                 let shape = overlapping_lanes(gpu, history.quads());
                 scan_recomputed::Arguments {
                     places,
@@ -170,7 +176,7 @@ impl ScanTests {
     }
 
     /// Tests the pushed rows, and returns their statistics and each sensor's contributions.
-    pub fn record(&self, recording: &mut Recording, places: &Places) -> GpuResult<[Matrix; 2]> {
+    pub fn record(&self, recording: &mut Recording, places: &Places) -> GpuResult<Findings> {
         use scan_decide::NAME;
         let gpu = &recording.gpu().clone();
         let rows = places.rows();
@@ -188,6 +194,6 @@ impl ScanTests {
         let contributions = Matrix::zeros(gpu, rows, sensors)?;
         scan_decide::Arguments { evidence, offsets, statistics: &statistics, contributions: &contributions }
             .dispatch(recording, each_team(gpu, rows, 1))?;
-        Ok([statistics, contributions])
+        Ok(Findings { statistics, contributions })
     }
 }

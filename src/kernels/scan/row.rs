@@ -6,37 +6,32 @@ use crate::gpu::shaders::scan_row::{Arguments, Shape};
 use crate::gpu::shaders::{ScanMaps, ScanRegions};
 use crate::gpu::{GpuResult, Grid, Recording};
 use crate::kernels::bundle::{Bundle, Map};
-use crate::kernels::{Matrix, Places, Ring};
+use crate::kernels::{Findings, Matrix, Places, Ring};
 
-/// The whole scan, from a marked row to its statistic.
+/// The whole scan, from a masked row to its statistic.
 pub(crate) struct RowScan<'a> {
-    /// The marked rows that predict the next.
+    /// The masked rows that predict the next.
     pub recent: &'a Ring,
     /// From a window to its residuals.
     pub predictor: Map<'a>,
-    /// From a window's marks to the doubt about each residual.
-    pub doubts: Map<'a>,
-    /// As in [`ScanWindows`](super::ScanWindows), if marked cells are estimated.
+    /// From a window's mask to the error bound of each residual.
+    pub error_bounds: Map<'a>,
+    /// As in [`ScanWindows`](super::ScanWindows), if masked cells are estimated.
     pub precision: Option<&'a Matrix>,
     pub tests: &'a ScanTests,
 }
 
 impl RowScan<'_> {
-    /// Records the one `marked` row, and returns its statistic and its contributions. Gives `None`, and records nothing,
+    /// Records the one `masked` row, and returns its statistic and its contributions. Gives `None`, and records nothing,
     /// for sizes that one workgroup cannot do, in a large fleet, and on the native adapter.
-    pub fn record(
-        &self,
-        recording: &mut Recording,
-        places: &Places,
-        marked: &Matrix,
-    ) -> GpuResult<Option<[Matrix; 2]>> {
+    pub fn record(&self, recording: &mut Recording, places: &Places, masked: &Matrix) -> GpuResult<Option<Findings>> {
         let gpu = &recording.gpu().clone();
         let tests = self.tests;
         let shape = Shape::Whole;
         let window = self.predictor.weight.rows();
         let width = self.predictor.weight.quads();
-        let marks = window.div_ceil(4);
-        let evidence = 2 * marks + 2 * width;
+        let mask = window.div_ceil(4);
+        let evidence = 2 * mask + 2 * width;
         let offsets = evidence + EVIDENCE * width;
         let fits = !gpu.is_native() && offsets + width / 2 <= shape.work();
         let (ScanMemory::Blocks(blocks), true) = (&tests.memory, fits) else {
@@ -46,16 +41,16 @@ impl RowScan<'_> {
         let mut bundle = Bundle::default();
         let maps = ScanMaps {
             predictor: bundle.add(self.predictor),
-            doubts: bundle.add(self.doubts),
+            error_bounds: bundle.add(self.error_bounds),
             precisions: self.precision.map(|precision| bundle.add(precision)).unwrap_or_default(),
             scales: bundle.add(&tests.scales),
             offsets: bundle.add(&tests.offsets),
         };
         let statistics = Matrix::zeros(gpu, 1, 1)?;
-        let contributions = Matrix::zeros(gpu, 1, marked.columns())?;
+        let contributions = Matrix::zeros(gpu, 1, masked.columns())?;
         let arguments = Arguments {
             places: places.entries(),
-            marked,
+            masked,
             weights: &bundle.fill(gpu)?,
             recent: self.recent.slots(),
             residuals: tests.residuals.slots(),
@@ -64,8 +59,8 @@ impl RowScan<'_> {
             contributions: contributions.buffer(),
             maps,
             regions: ScanRegions {
-                marks: marks as u32,
-                predicted: 2 * marks as u32,
+                mask: mask as u32,
+                predicted: 2 * mask as u32,
                 evidence: evidence as u32,
                 offsets: offsets as u32,
             },
@@ -76,6 +71,6 @@ impl RowScan<'_> {
             shape,
         };
         arguments.dispatch(recording, Grid::workgroups(1, 1))?;
-        Ok(Some([statistics, contributions]))
+        Ok(Some(Findings { statistics, contributions }))
     }
 }

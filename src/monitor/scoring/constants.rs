@@ -1,0 +1,33 @@
+//! Watching the sensors that were constant in training.
+//!
+//! Such a sensor that rests at another value is a state that training never saw, and alarms for as long as it lasts.
+//! One that keeps moving is a measurement whose normal range is unknown: it alarms when it starts, and is then only
+//! reported, so that it cannot hide everything else behind a standing alarm.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::monitor::model::header::Rules;
+use crate::monitor::model::sensors::Sensor;
+
+/// For each of one stream's constant sensors that is away from its value: for how many rows, and its last reading.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ChangedConstants(BTreeMap<usize, (u64, f64)>);
+
+impl ChangedConstants {
+    /// Takes in a `reading` of the sensor with this `index`. If it is away, says whether that alarms.
+    pub fn follow(&mut self, rules: &Rules, index: usize, sensor: &Sensor, reading: f64) -> Option<bool> {
+        if !reading.is_finite() {
+            return None;
+        }
+        // Another export may have rounded it to the seven digits of an `f32`.
+        if (reading - sensor.mean).abs() <= 1e-7 * sensor.mean.abs() {
+            self.0.remove(&index);
+            return None;
+        }
+        let (rows, last) = self.0.entry(index).or_insert((0, reading));
+        *rows = rows.saturating_add(1);
+        Some(std::mem::replace(last, reading) == reading || *rows <= rules.moving_constant_rows)
+    }
+}

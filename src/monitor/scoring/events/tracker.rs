@@ -1,0 +1,298 @@
+//! Turning one stream's rows into events: with an on delay and an off delay, and one for each cause.
+
+use serde::{Deserialize, Serialize};
+
+use super::breaches::Breach;
+use super::causes::{Cause, Causes};
+use super::departure::Departure;
+use super::{Event, EventKind};
+use super::{ailments, breaches};
+use crate::monitor::model::Model;
+use crate::monitor::model::expected::Expected;
+use crate::monitor::model::limits::LIMIT;
+use crate::monitor::model::plant::adjustment::Frame;
+use crate::monitor::model::sensors::Role;
+use crate::monitor::model::suspect::Suspect;
+use crate::monitor::scoring::carry::Succession;
+use crate::monitor::scoring::health::Trouble;
+use crate::monitor::scoring::verdict::Verdict;
+
+/// The most process events that are open in one stream. Further causes are part of those.
+const MOST_OPEN: usize = 16;
+/// The distance, in bands, of a constant sensor that has changed, and the most that any distance counts.
+const CHANGED: f64 = 10.0;
+const FARTHEST: f64 = 1e6;
+
+/// A row as it was judged.
+#[derive(Clone, Copy)]
+pub(crate) struct JudgedRow<'a> {
+    /// Its number in its stream.
+    pub row: u64,
+    /// Its number in the input.
+    pub input_row: u64,
+    pub time: Option<&'a str>,
+    /// Whether so much time has passed since the row before that nothing is known to have lasted.
+    pub follows_long_gap: bool,
+    /// Adjusted, and with NaN for those that were not used.
+    pub readings: &'a [f64],
+    /// The way back to the readings as they came.
+    pub frame: Frame<'a>,
+    /// Whether the plant does not run, so that nothing is known of its sensors.
+    pub is_off: bool,
+    pub breaches: &'a [Breach],
+    pub has_data: bool,
+    pub troubles: &'a [Trouble],
+    /// The score of the process, to which frozen sensors add nothing.
+    pub score: f64,
+    /// Each sensor's share of the blame for that score.
+    pub shares: &'a [f32],
+}
+
+/// An open process event.
+#[derive(Clone, Serialize, Deserialize)]
+struct OpenEvent {
+    event: Event,
+    /// The alarms that its shares come from.
+    alarms: u64,
+    /// What keeps it open while another stands too. Empty if that is not known.
+    #[serde(default)]
+    causes: Vec<Cause>,
+    /// The looks in a row at which none of them did.
+    #[serde(default)]
+    lapsed: u32,
+}
+
+impl OpenEvent {
+    fn beginning(seen: &JudgedRow) -> Self {
+        let event = Event::beginning(EventKind::Process, seen, seen.shares.to_vec());
+        Self { event, alarms: 0, causes: Vec::new(), lapsed: 0 }
+    }
+
+    /// Takes in an alarm, and says whether that is its new peak.
+    fn extend(&mut self, seen: &JudgedRow) -> bool {
+        if self.alarms < Event::BLAME_ALARMS {
+            self.alarms += 1;
+            for (mean, share) in self.event.shares.iter_mut().zip(seen.shares) {
+                *mean += (share - *mean) / self.alarms as f32;
+            }
+        }
+        self.event.extend(seen)
+    }
+
+    fn first_suspect(&self) -> usize {
+        Suspect::top(&self.event.shares)[0].sensor
+    }
+
+    /// Follows its first suspect through a row of adjusted `readings`.
+    fn describe(&mut self, frame: Frame, readings: &[f64], expected: &[Expected]) {
+        let sensor = self.first_suspect();
+        let reading = frame.reading(sensor, readings[sensor], readings);
+        let expected = frame.expected(sensor, expected[sensor], readings);
+        if (reading - expected.value).is_finite() {
+            self.event.departure.take_if(|departure| departure.sensor != sensor);
+            let departure = self.event.departure.get_or_insert_with(|| Departure::new(sensor, expected));
+            departure.follow(reading, expected);
+        }
+    }
+}
+
+/// One stream's events.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Tracker {
+    /// The open process events, oldest first.
+    standing: Vec<OpenEvent>,
+    /// Alarms that are still too few for an event, or the first signs of a new cause.
+    pending: Option<OpenEvent>,
+    /// The readings of the highest of those alarms, where they are finite.
+    peak_readings: Vec<Option<f64>>,
+    /// The open sensor events, oldest first.
+    ailing: Vec<Event>,
+    /// The open limit events, oldest first.
+    breaching: Vec<Event>,
+    causes: Causes,
+    /// The events that have opened.
+    opened: u64,
+    /// The alarms in a row while no event stands, and afterwards those since the last look.
+    alarms: u64,
+    /// The rows since the last alarm that had data, and the rows in a row that had none.
+    quiet: usize,
+    empty: u64,
+}
+
+impl Tracker {
+    /// The latest process event that is open.
+    pub fn latest_process_event(&self) -> Option<&Event> {
+        self.standing.last().map(|standing| &standing.event)
+    }
+
+    /// That, or else the latest limit event, or else the latest sensor event.
+    pub fn foremost(&self) -> Option<&Event> {
+        self.latest_process_event().or(self.breaching.last()).or(self.ailing.last())
+    }
+
+    /// All that are open.
+    pub fn open(&self) -> impl Iterator<Item = &Event> {
+        self.standing.iter().map(|standing| &standing.event).chain(&self.breaching).chain(&self.ailing)
+    }
+
+    /// Its open events under a new model, which has its own view of their causes.
+    pub fn carried_over(mut self, succession: &Succession) -> Self {
+        self.standing.iter_mut().for_each(|standing| standing.causes.clear());
+        let standing = self.standing.iter_mut().map(|standing| &mut standing.event);
+        standing.chain(&mut self.breaching).chain(&mut self.ailing).for_each(|event| event.carry_over(succession));
+        Self { pending: None, peak_readings: Vec::new(), causes: Causes::default(), alarms: 0, ..self }
+    }
+
+    /// Gives the latest process event its cluster.
+    pub fn assign(&mut self, cluster: Option<usize>) {
+        if let Some(standing) = self.standing.last_mut() {
+            standing.event.cluster = cluster;
+        }
+    }
+
+    /// Whether one that was read from a file suits a model with this many sensors.
+    pub fn fits(&self, sensors: usize) -> bool {
+        let pending = self.pending.iter().map(|pending| &pending.event);
+        self.open().chain(pending).all(|event| event.shares.len() == sensors)
+    }
+
+    /// Takes in a row, and tells its `verdict` of the events. A row without data neither opens nor closes one, but a
+    /// long stretch of them is a gap.
+    pub fn follow(&mut self, model: &Model, seen: &JudgedRow, verdict: &mut Verdict) {
+        self.empty = if seen.has_data { 0 } else { self.empty.saturating_add(1) };
+        if seen.follows_long_gap || self.empty == model.rules().long_gap {
+            self.close_process_events(verdict);
+        }
+        if seen.score > LIMIT {
+            self.quiet = 0;
+            self.follow_alarm(model, seen, verdict);
+        } else if seen.has_data && (self.pending.is_some() || !self.standing.is_empty()) {
+            self.quiet += 1;
+            if self.standing.is_empty() || self.quiet >= model.config().off_delay {
+                self.close_process_events(verdict);
+            }
+        }
+        if !(seen.breaches.is_empty() && self.breaching.is_empty()) {
+            let seen = JudgedRow { score: verdict.score, ..*seen };
+            breaches::follow(&mut self.breaching, &mut self.opened, model, &seen, verdict);
+        }
+        if !(seen.is_off || seen.troubles.is_empty() && self.ailing.is_empty()) {
+            self.follow_sensors(&JudgedRow { score: verdict.score, ..*seen }, verdict);
+        }
+        verdict.event = self.foremost().map(|event| event.number);
+        verdict.event_kind = self.foremost().map(|event| event.kind);
+    }
+
+    fn follow_sensors(&mut self, seen: &JudgedRow, verdict: &mut Verdict) {
+        if seen.follows_long_gap {
+            self.ailing.drain(..).for_each(|event| verdict.close(event));
+        }
+        ailments::follow(&mut self.ailing, &mut self.opened, seen);
+        self.ailing.extract_if(.., |event| event.end != seen.row).for_each(|event| verdict.close(event));
+    }
+
+    fn close_process_events(&mut self, verdict: &mut Verdict) {
+        self.standing.drain(..).for_each(|standing| verdict.close(standing.event));
+        self.pending = None;
+        self.causes = Causes::default();
+        self.alarms = 0;
+    }
+
+    fn follow_alarm(&mut self, model: &Model, seen: &JudgedRow, verdict: &mut Verdict) {
+        self.alarms += 1;
+        if self.standing.is_empty() {
+            return self.await_on_delay(model, seen);
+        }
+        for standing in self.standing.iter_mut().filter(|standing| standing.lapsed == 0).chain(&mut self.pending) {
+            standing.extend(seen);
+        }
+        if self.alarms >= model.rules().causes.stride {
+            self.alarms = 0;
+            self.look(model, seen, verdict);
+        }
+    }
+
+    fn await_on_delay(&mut self, model: &Model, seen: &JudgedRow) {
+        let is_first = self.pending.is_none();
+        let pending = self.pending.get_or_insert_with(|| OpenEvent::beginning(seen));
+        if pending.extend(seen) || is_first {
+            self.peak_readings.clear();
+            self.peak_readings.extend(seen.readings.iter().map(|&reading| reading.is_finite().then_some(reading)));
+        }
+        if let Some(mut first) = self.pending.take_if(|_| self.alarms >= model.config().on_delay as u64) {
+            // A spike may be over by now.
+            let readings: Vec<f64> = self.peak_readings.drain(..).map(|reading| reading.unwrap_or(f64::NAN)).collect();
+            if readings.len() == model.sensors().len() {
+                first.describe(seen.frame, &readings, &model.expected_adjusted(&readings, &first.event.suspects()));
+            }
+            self.alarms = 0;
+            self.add(first);
+        }
+    }
+
+    fn add(&mut self, mut standing: OpenEvent) {
+        self.opened += 1;
+        standing.event.number = self.opened;
+        self.standing.push(standing);
+    }
+
+    /// Sets a row against its expected values: for a new cause, for one that has gone, and for the events' summaries.
+    fn look(&mut self, model: &Model, seen: &JudgedRow, verdict: &mut Verdict) {
+        let rules = &model.rules().causes;
+        // The sensors that the events blame explain no other, or a second fault would be spread over the innocent.
+        let mut trusted = seen.readings.to_vec();
+        for standing in &self.standing {
+            trusted[standing.first_suspect()] = f64::NAN;
+        }
+        let expected = model.expected_adjusted(&trusted, &[]);
+        let distance = |sensor: usize| distance(model.sensors()[sensor].role, seen.readings[sensor], expected[sensor]);
+        let news = self.causes.look(rules, (0..expected.len()).map(distance));
+        if let [only] = &mut self.standing[..]
+            && let Some(causes) = self.causes.just_settled(rules).filter(|_| only.causes.is_empty())
+        {
+            only.causes = causes;
+        }
+
+        if !news.is_empty() && self.standing.len() < MOST_OPEN {
+            let mut next = self.pending.take().unwrap_or_else(|| OpenEvent::beginning(seen));
+            let weight = |cause: &Cause| self.causes.strength(cause).powi(2);
+            let total: f32 = news.iter().map(weight).sum();
+            next.event.shares.fill(0.0);
+            news.iter().for_each(|cause| next.event.shares[cause.sensor] = weight(cause) / total);
+            self.add(OpenEvent { alarms: Event::BLAME_ALARMS, causes: news, ..next });
+        } else if self.causes.is_stirring() {
+            self.pending.get_or_insert_with(|| OpenEvent::beginning(seen));
+        } else {
+            self.pending = None;
+        }
+
+        let is_kept_open = |standing: &OpenEvent| {
+            standing.causes.is_empty() || standing.causes.iter().any(|cause| self.causes.strength(cause) > 1.0)
+        };
+        let kept_open: Vec<bool> = self.standing.iter().map(is_kept_open).collect();
+        // The alarm goes on, so one event must too.
+        let some_cause_is_left = kept_open.contains(&true);
+        for (standing, is_kept_open) in self.standing.iter_mut().zip(kept_open) {
+            standing.lapsed = if is_kept_open || !some_cause_is_left { 0 } else { standing.lapsed + 1 };
+            if standing.lapsed == 0 {
+                standing.describe(seen.frame, seen.readings, &expected);
+            }
+        }
+        let has_ended = |standing: &mut OpenEvent| standing.lapsed as f32 >= rules.proof;
+        self.standing.extract_if(.., has_ended).for_each(|standing| verdict.close(standing.event));
+    }
+}
+
+/// How many bands a reading lies from its `expected` value; NaN if that says nothing.
+fn distance(role: Role, reading: f64, expected: Expected) -> f32 {
+    let offset = (reading - expected.value).abs();
+    let bands = match role {
+        _ if !reading.is_finite() => f64::NAN,
+        Role::Counter | Role::Input | Role::Ignored => f64::NAN,
+        Role::Constant if offset > 1e-7 * expected.value.abs() => CHANGED,
+        Role::Constant => 0.0,
+        _ => (offset / expected.band).min(FARTHEST),
+    };
+    bands as f32
+}
