@@ -1,12 +1,12 @@
 //! The evaluation metrics against worked examples and against their definitions, computed by brute force.
 
-use foreshock::eval::metrics::{LengthMismatch, Metrics};
+use foreshock::eval::metrics::{LengthMismatch, Metrics, Run};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 /// `#` is true and anything else false, so that alarms and labels can be read one above the other.
 fn flags(picture: &str) -> Vec<bool> {
-    picture.chars().map(|mark| mark == '#').collect()
+    picture.chars().map(|letter| letter == '#').collect()
 }
 
 fn of_pictures(alarms: &str, faulty: &str) -> Metrics {
@@ -33,8 +33,8 @@ fn delays_average_over_the_stretches_that_were_found() {
 
 #[test]
 fn no_stretch_spans_two_runs() {
-    let run = (&[1.0; 3][..], &[true; 3][..], &[true; 3][..]);
-    let metrics = Metrics::pooled([run, run]).unwrap();
+    let run = Run { scores: vec![1.0; 3], alarms: vec![true; 3], faulty: vec![true; 3] };
+    let metrics = Metrics::pooled(&[run.clone(), run]).unwrap();
     assert_eq!((metrics.rows, metrics.stretches, metrics.sustained_delay), (6, 2, None));
 }
 
@@ -62,8 +62,9 @@ fn undefined_figures_are_null_in_json() {
 
 #[test]
 fn unequal_lengths_are_an_error_that_names_the_run() {
-    let good = (&[1.0][..], &[true][..], &[true][..]);
-    let error = Metrics::pooled([good, (&[1.0], &[true, false], &[true])]).unwrap_err();
+    let good = Run { scores: vec![1.0], alarms: vec![true], faulty: vec![true] };
+    let bad = Run { alarms: vec![true, false], ..good.clone() };
+    let error = Metrics::pooled(&[good, bad]).unwrap_err();
     assert_eq!(error, LengthMismatch { run: 2, scores: 1, alarms: 2, labels: 1 });
     assert!(Metrics::new(&[], &[true], &[true]).is_err());
     assert!(Metrics::new(&[1.0], &[true], &[]).is_err());
@@ -81,6 +82,14 @@ fn row() -> impl Strategy<Value = Row> {
     let tied = prop::sample::select(vec![f64::NAN, -f64::NAN, f64::NEG_INFINITY, -0.0, 0.0, 1.0, f64::INFINITY]);
     (prop_oneof![tied, -2.0..2.0], prop::bool::weighted(0.75), prop::bool::weighted(0.8))
         .prop_map(|(score, alarm, faulty)| Row { score, alarm, faulty })
+}
+
+fn run_of(rows: &[Row]) -> Run {
+    Run {
+        scores: rows.iter().map(|row| row.score).collect(),
+        alarms: rows.iter().map(|row| row.alarm).collect(),
+        faulty: rows.iter().map(|row| row.faulty).collect(),
+    }
 }
 
 fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
@@ -119,9 +128,7 @@ proptest! {
 
     #[test]
     fn every_figure_equals_its_definition(runs in prop::collection::vec(prop::collection::vec(row(), 0..30), 0..4)) {
-        let columns: Vec<(Vec<f64>, Vec<bool>, Vec<bool>)> =
-            runs.iter().map(|run| run.iter().map(|row| (row.score, row.alarm, row.faulty)).collect()).collect();
-        let metrics = Metrics::pooled(columns.iter().map(|run| (&run.0[..], &run.1[..], &run.2[..]))).unwrap();
+        let metrics = Metrics::pooled(&runs.iter().map(|rows| run_of(rows)).collect::<Vec<_>>()).unwrap();
 
         let rows = runs.concat();
         let (faulty, normal): (Vec<Row>, Vec<Row>) = rows.iter().partition(|row| row.faulty);
@@ -136,7 +143,8 @@ proptest! {
             normal.iter().map(move |b| (1.0 + f64::from(outranks(a, b)) - f64::from(outranks(b, a))) / 2.0)
         });
         let precisions = faulty.iter().filter_map(|a| share(rows.iter().filter(|b| !outranks(a, b)), |b| b.faulty));
-        let (first, sustained) = (delays(&runs, 1), delays(&runs, 5));
+        let first = delays(&runs, 1);
+        let sustained = delays(&runs, 5);
 
         prop_assert_eq!(metrics.stretches, first.len());
         prop_assert_eq!(metrics.stretches_found, first.iter().flatten().count());

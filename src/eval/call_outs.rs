@@ -24,7 +24,7 @@ const FORETOLD_SHARE: f64 = 0.25;
 #[derive(Clone, Debug)]
 pub struct Fault {
     span: Span,
-    /// Its time, if it has only one. No row need have it.
+    /// The time of a failure, if it was given as one time. That may lie between two rows.
     instant: Option<Time>,
     asset: Option<String>,
 }
@@ -33,9 +33,13 @@ impl FromStr for Fault {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (when, asset) = text.split_once(" of ").map_or((text, None), |(when, asset)| (when, Some(asset)));
-        let instant = when.trim().parse().ok().filter(|_| when.contains(':') && !when.contains('/'));
-        Ok(Self { span: text.parse()?, instant, asset: asset.map(|asset| asset.trim().to_owned()) })
+        let (when, asset) = match text.split_once(" of ") {
+            Some((when, asset)) => (when, Some(asset.trim().to_owned())),
+            None => (text, None),
+        };
+        let is_one_time = when.contains(':') && !when.contains('/');
+        let instant = if is_one_time { when.trim().parse().ok() } else { None };
+        Ok(Self { span: text.parse()?, instant, asset })
     }
 }
 
@@ -51,13 +55,12 @@ impl Fault {
         self.span.holds(table, index)
     }
 
-    /// Whether the row at `index` lies in it, or is its asset's first since its instant, when the one before had `last`.
-    fn holds(&self, table: &Table, index: usize, last: Option<Time>) -> bool {
-        let has_come = |time: Option<Time>| time.zip(self.instant).and_then(|(time, at)| time.has_reached(at));
-        self.covers(table, index)
-            || (has_come(last) == Some(false)
-                && has_come(table.time(index)) == Some(true)
-                && self.concerns(table.stream(index).unwrap_or_default()))
+    /// Whether its instant came between the row at `index` and the asset's row before, which had `previous_time`.
+    fn came_just_before(&self, table: &Table, index: usize, previous_time: Option<Time>) -> bool {
+        let has_come = |time: Option<Time>| time?.has_reached(self.instant?);
+        has_come(previous_time) == Some(false)
+            && has_come(table.time(index)) == Some(true)
+            && self.concerns(table.stream(index).unwrap_or_default())
     }
 
     fn concerns(&self, asset: &str) -> bool {
@@ -107,11 +110,17 @@ pub struct CallOuts {
     pub share_in_events: Option<f64>,
 }
 
+/// The time of the row at `index`, as it was written, or else its number.
+pub(super) fn row_name(table: &Table, index: usize) -> String {
+    table.time_text(index).map_or_else(|| format!("row {}", table.row_number(index)), str::to_owned)
+}
+
 /// What is kept of one row.
 #[derive(Clone, Copy)]
-struct Entry {
+struct RowRecord {
     /// In nanoseconds, or in rows if its run has no times.
     moment: i64,
+    /// Whether the plant ran and gave readings.
     is_judged: bool,
     follows_gap: bool,
     alarms: bool,
@@ -120,11 +129,26 @@ struct Entry {
     is_set_aside: bool,
 }
 
-/// Consecutive rows with one fault.
-struct Bout {
+/// The opening of an event.
+struct Opening {
+    /// The index of its row in the [`AssetLog`].
+    row: usize,
+    /// That row's time or number.
     name: String,
-    /// The index of its [`Fault`], or `None` for a label.
-    fault: Option<usize>,
+}
+
+/// How a fault is known.
+#[derive(Clone, Copy, PartialEq)]
+enum KnownFrom {
+    Label,
+    /// The [`Fault`] with this index.
+    Fault(usize),
+}
+
+/// The rows that one fault lasted.
+struct FaultStretch {
+    name: String,
+    known_from: KnownFrom,
     rows: RangeInclusive<usize>,
     /// The moment at which it began.
     onset: i64,
@@ -132,30 +156,48 @@ struct Bout {
 
 /// The rows of one asset in one run.
 #[derive(Default)]
-struct Track {
-    /// Those that it may have.
+struct AssetLog {
+    /// The faults that were named for its run.
     faults: Vec<Fault>,
-    entries: Vec<Entry>,
+    rows: Vec<RowRecord>,
     last_time: Option<Time>,
+    /// The number of the event that opened last.
     latest_event: u64,
-    /// The index of each row at which an event opened, and that row's name.
-    openings: Vec<(usize, String)>,
-    bouts: Vec<Bout>,
+    openings: Vec<Opening>,
+    stretches: Vec<FaultStretch>,
 }
 
-impl Track {
-    /// Notes that the latest row belongs to a `fault`, or is labelled.
-    fn note(&mut self, fault: Option<usize>, onset: i64, name: impl FnOnce() -> String) {
-        let row = self.entries.len() - 1;
-        let last = self.bouts.iter_mut().rev().find(|bout| bout.fault == fault);
-        match last.filter(|bout| fault.is_some() || bout.rows.end() + 1 == row) {
-            Some(bout) => bout.rows = *bout.rows.start()..=row,
-            None => self.bouts.push(Bout { name: name(), fault, rows: row..=row, onset }),
+impl AssetLog {
+    /// Notes that the latest row is faulty. A named fault has one stretch, and each unbroken run of labels has its own.
+    fn mark_faulty(&mut self, known_from: KnownFrom, onset: i64, name: impl FnOnce() -> String) {
+        let row = self.rows.len() - 1;
+        let latest = self.stretches.iter_mut().rev().find(|stretch| stretch.known_from == known_from);
+        match latest {
+            Some(stretch) if known_from != KnownFrom::Label || stretch.rows.end() + 1 == row => {
+                stretch.rows = *stretch.rows.start()..=row;
+            }
+            _ => self.stretches.push(FaultStretch { name: name(), known_from, rows: row..=row, onset }),
         }
     }
 
     fn moment(&self, row: usize) -> i64 {
-        self.entries[row].moment
+        self.rows[row].moment
+    }
+
+    /// What became of a `stretch` of the `asset`, which events may catch from `first_row` on.
+    fn catch(&self, asset: &str, stretch: &FaultStretch, first_row: usize) -> Catch {
+        let next_opening = self.openings.get(self.openings.partition_point(|opening| opening.row < first_row));
+        let opening = next_opening.filter(|opening| opening.row <= *stretch.rows.end());
+        let seconds_early = |opening: &Opening| (stretch.onset - self.moment(opening.row)) as f64 / 1e9;
+        Catch {
+            fault: stretch.name.clone(),
+            asset: asset.to_owned(),
+            caught: opening.is_some(),
+            called_out: opening.map(|opening| opening.name.clone()),
+            warning_rows: opening.map(|opening| *stretch.rows.start() as i64 - opening.row as i64),
+            warning_seconds: opening.filter(|_| self.last_time.is_some()).map(seconds_early),
+            event_stood: self.rows[*stretch.rows.start()].is_in_event,
+        }
     }
 }
 
@@ -165,7 +207,7 @@ pub struct Tally {
     warning: Option<Period>,
     set_aside: Vec<Span>,
     /// By run and asset.
-    tracks: BTreeMap<(usize, String), Track>,
+    logs: BTreeMap<(usize, String), AssetLog>,
 }
 
 impl Tally {
@@ -182,73 +224,102 @@ impl Tally {
 
     /// Says that the next rows come from a new monitor, whose events count from 1 again.
     pub fn restart(&mut self) {
-        self.tracks.values_mut().for_each(|track| track.latest_event = 0);
+        for log in self.logs.values_mut() {
+            log.latest_event = 0;
+        }
     }
 
     /// Takes in the next rows of the `run` with this number, which has the same `faults` in every call. `is_faulty`
     /// gives the label of the row at an index.
     pub fn add(&mut self, run: usize, judged: &Judged, faults: &[Fault], is_faulty: impl Fn(usize) -> bool) {
         let table = &*judged.rows;
-        let mut first = 0;
+        let mut first_index = 0;
         for verdicts in judged.verdicts.chunk_by(|a, b| a.stream == b.stream) {
-            let key = (run, table.stream(first).unwrap_or_default().to_owned());
-            let track = self.tracks.entry(key).or_insert_with(|| Track { faults: faults.to_vec(), ..Track::default() });
-            for (index, verdict) in (first..).zip(verdicts) {
-                let name = || table.time_text(index).map_or(format!("row {}", table.row_number(index)), str::to_owned);
-                let time = table.time(index).filter(|time| time.clock() != Clock::Elapsed).or(track.last_time);
-                let moment = time.map_or(track.entries.len() as i64, Time::nanoseconds);
-                if let Some(event) = verdict.event.filter(|&event| event > track.latest_event) {
-                    track.latest_event = event;
-                    track.openings.push((track.entries.len(), name()));
+            let asset = table.stream(first_index).unwrap_or_default().to_owned();
+            let new_log = || AssetLog { faults: faults.to_vec(), ..AssetLog::default() };
+            let log = self.logs.entry((run, asset)).or_insert_with(new_log);
+            for (index, verdict) in (first_index..).zip(verdicts) {
+                let time = table.time(index).filter(|time| time.clock() != Clock::Elapsed).or(log.last_time);
+                let moment = time.map_or(log.rows.len() as i64, Time::nanoseconds);
+                if let Some(event) = verdict.event.filter(|&event| event > log.latest_event) {
+                    log.latest_event = event;
+                    log.openings.push(Opening { row: log.rows.len(), name: row_name(table, index) });
                 }
-                track.entries.push(Entry {
+                log.rows.push(RowRecord {
                     moment,
                     is_judged: !matches!(verdict.status, Status::NoData | Status::Off),
-                    follows_gap: table.follows_gap(index) || track.last_time.is_none(),
+                    follows_gap: table.follows_gap(index) || log.last_time.is_none(),
                     alarms: verdict.alarm,
                     is_in_event: verdict.event.is_some(),
                     is_set_aside: self.set_aside.iter().any(|period| period.holds(table, index)),
                 });
                 if is_faulty(index) {
-                    track.note(None, moment, || format!("from {}", name()));
+                    log.mark_faulty(KnownFrom::Label, moment, || format!("from {}", row_name(table, index)));
                 }
                 for (number, fault) in faults.iter().enumerate() {
-                    if fault.holds(table, index, track.last_time) {
-                        let early = time.zip(fault.instant).map_or(0, |(time, at)| time.nanoseconds_since(at));
-                        track.note(Some(number), moment - early.clamp(0, WEEK), || fault.to_string());
+                    if fault.covers(table, index) || fault.came_just_before(table, index, log.last_time) {
+                        let since_failure = time.zip(fault.instant).map_or(0, |(time, at)| time.nanoseconds_since(at));
+                        let onset = moment - since_failure.clamp(0, WEEK);
+                        log.mark_faulty(KnownFrom::Fault(number), onset, || fault.to_string());
                     }
                 }
-                track.last_time = time;
+                log.last_time = time;
             }
-            first += verdicts.len();
+            first_index += verdicts.len();
         }
     }
 
-    /// The time before a `fault`, or a label, in which an event foretells it, in the units of a `track`'s moments.
-    fn lead(&self, track: &Track, fault: Option<usize>) -> i64 {
-        let length = track.moment(track.entries.len() - 1) - track.moment(0);
-        let usual = fault.map_or(0, |_| WEEK.min((FORETOLD_SHARE * length as f64) as i64));
-        self.warning.map_or(usual, Period::nanoseconds)
+    /// How long before a fault an event counts as its warning, in the units of a `log`'s moments.
+    fn warning_time(&self, log: &AssetLog, known_from: KnownFrom) -> i64 {
+        match (self.warning, known_from) {
+            (Some(period), _) => period.nanoseconds(),
+            (None, KnownFrom::Label) => 0,
+            (None, KnownFrom::Fault(_)) => {
+                let run_length = log.moment(log.rows.len() - 1) - log.moment(0);
+                WEEK.min((FORETOLD_SHARE * run_length as f64) as i64)
+            }
+        }
     }
 
-    /// The failures that came after a `track`'s last row, but soon enough to have been foretold in it.
-    fn bouts_after(&self, asset: &str, track: &Track) -> Vec<Bout> {
-        let last = track.entries.len() - 1;
-        let bout = |(number, fault): (usize, &Fault)| {
-            let wait = fault.instant?.nanoseconds_since(track.last_time?);
-            let is_soon = fault.concerns(asset) && (1..=self.lead(track, Some(number))).contains(&wait);
-            let onset = track.moment(last) + wait;
-            is_soon.then(|| Bout { name: fault.to_string(), fault: Some(number), rows: last..=last, onset })
-        };
-        track.faults.iter().enumerate().filter_map(bout).collect()
+    /// The failures that came after a `log`'s last row, but soon enough to have been foretold in it.
+    fn failures_soon_after(&self, asset: &str, log: &AssetLog) -> Vec<FaultStretch> {
+        let last_row = log.rows.len() - 1;
+        let mut failures = Vec::new();
+        for (number, fault) in log.faults.iter().enumerate() {
+            let Some((instant, last_time)) = fault.instant.zip(log.last_time) else { continue };
+            let known_from = KnownFrom::Fault(number);
+            let wait = instant.nanoseconds_since(last_time);
+            if fault.concerns(asset) && (1..=self.warning_time(log, known_from)).contains(&wait) {
+                let onset = log.moment(last_row) + wait;
+                failures.push(FaultStretch { name: fault.to_string(), known_from, rows: last_row..=last_row, onset });
+            }
+        }
+        failures
     }
 
     /// Whether a `fault` lies in any of the rows so far, or soon after them.
     pub fn has_seen(&self, fault: &Fault) -> bool {
         let name = fault.to_string();
-        self.tracks.iter().any(|((_, asset), track)| {
-            track.bouts.iter().chain(&self.bouts_after(asset, track)).any(|bout| bout.name == name)
+        self.logs.iter().any(|((_, asset), log)| {
+            log.stretches.iter().chain(&self.failures_soon_after(asset, log)).any(|stretch| stretch.name == name)
         })
+    }
+
+    /// Adds what became of each of an asset's faults to `catches`, and gives which of its rows are normal time.
+    fn judge_faults(&self, asset: &str, log: &AssetLog, catches: &mut Vec<Catch>) -> Vec<bool> {
+        let mut is_normal: Vec<bool> = log.rows.iter().map(|row| !row.is_set_aside).collect();
+        let mut after_previous_fault = 0;
+        for stretch in log.stretches.iter().chain(&self.failures_soon_after(asset, log)) {
+            let start = *stretch.rows.start();
+            let earliest = stretch.onset - self.warning_time(log, stretch.known_from);
+            let warning_rows = log.rows[..start].iter().rev().take_while(|row| row.moment >= earliest).count();
+            // What an earlier fault raised is no warning of this one.
+            let first_row = (start - warning_rows).max(after_previous_fault.min(start));
+            after_previous_fault = stretch.rows.end() + 1;
+            is_normal[first_row..after_previous_fault].fill(false);
+            catches.push(log.catch(asset, stretch, first_row));
+        }
+        is_normal
     }
 
     /// The record of all rows so far.
@@ -257,58 +328,34 @@ impl Tally {
     /// A warning time was given for rows without times.
     pub fn call_outs(&self) -> Result<CallOuts> {
         let mut record = CallOuts::default();
-        let mut alarms = 0;
-        let mut in_events = 0;
-        for ((_, asset), track) in &self.tracks {
-            if self.warning.is_some() && track.last_time.is_none() {
-                return Err(Error::Setting("a warning time needs rows with dates or times of day".to_owned()));
+        let mut rows_in_alarm = 0;
+        let mut rows_in_events = 0;
+        for ((_, asset), log) in &self.logs {
+            if self.warning.is_some() && log.last_time.is_none() {
+                let problem = "a warning time needs rows with dates or times of day, and these have none; leave it out";
+                return Err(Error::Setting(problem.to_owned()));
             }
-            let mut is_normal: Vec<bool> = track.entries.iter().map(|entry| !entry.is_set_aside).collect();
-            let mut free_from = 0;
-            for bout in track.bouts.iter().chain(&self.bouts_after(asset, track)) {
-                let earliest = bout.onset - self.lead(track, bout.fault);
-                let foretelling =
-                    track.entries[..*bout.rows.start()].iter().rev().take_while(|one| one.moment >= earliest);
-                // What an earlier fault raised is no warning of this one.
-                let first = (bout.rows.start() - foretelling.count()).max(free_from.min(*bout.rows.start()));
-                free_from = bout.rows.end() + 1;
-                is_normal[first..free_from].fill(false);
-                record.faults.push(catch(asset, track, bout, first));
-            }
-            record.false_call_outs += track.openings.iter().filter(|(row, _)| is_normal[*row]).count();
-            for (row, entry) in track.entries.iter().enumerate().filter(|(row, _)| is_normal[*row]) {
-                record.normal_rows += usize::from(entry.is_judged);
-                alarms += usize::from(entry.is_judged && entry.alarms);
-                in_events += usize::from(entry.is_judged && entry.is_in_event);
-                if !entry.follows_gap {
-                    record.normal_weeks += (entry.moment - track.moment(row - 1)).max(0) as f64 / WEEK as f64;
+            let is_normal = self.judge_faults(asset, log, &mut record.faults);
+            record.false_call_outs += log.openings.iter().filter(|opening| is_normal[opening.row]).count();
+            for (index, row) in log.rows.iter().enumerate().filter(|(index, _)| is_normal[*index]) {
+                if row.is_judged {
+                    record.normal_rows += 1;
+                    rows_in_alarm += usize::from(row.alarms);
+                    rows_in_events += usize::from(row.is_in_event);
+                }
+                if !row.follows_gap {
+                    record.normal_weeks += (row.moment - log.moment(index - 1)).max(0) as f64 / WEEK as f64;
                 }
             }
         }
-        let share = |count: usize| (record.normal_rows > 0).then(|| count as f64 / record.normal_rows as f64);
-        Ok(CallOuts {
-            caught: record.faults.iter().filter(|fault| fault.caught).count(),
-            false_call_outs_a_week: (record.normal_weeks > 0.0)
-                .then(|| record.false_call_outs as f64 / record.normal_weeks),
-            false_alarm_rate: share(alarms),
-            share_in_events: share(in_events),
-            ..record
-        })
-    }
-}
-
-/// What became of a `bout` that events may catch from the row `first` on.
-fn catch(asset: &str, track: &Track, bout: &Bout, first: usize) -> Catch {
-    let next = track.openings.get(track.openings.partition_point(|(row, _)| *row < first));
-    let opening = next.filter(|(row, _)| row <= bout.rows.end());
-    let seconds = |(row, _): &(usize, String)| (bout.onset - track.moment(*row)) as f64 / 1e9;
-    Catch {
-        fault: bout.name.clone(),
-        asset: asset.to_owned(),
-        caught: opening.is_some(),
-        called_out: opening.map(|(_, name)| name.clone()),
-        warning_rows: opening.map(|(row, _)| *bout.rows.start() as i64 - *row as i64),
-        warning_seconds: opening.filter(|_| track.last_time.is_some()).map(seconds),
-        event_stood: track.entries[*bout.rows.start()].is_in_event,
+        record.caught = record.faults.iter().filter(|fault| fault.caught).count();
+        if record.normal_weeks > 0.0 {
+            record.false_call_outs_a_week = Some(record.false_call_outs as f64 / record.normal_weeks);
+        }
+        if record.normal_rows > 0 {
+            record.false_alarm_rate = Some(rows_in_alarm as f64 / record.normal_rows as f64);
+            record.share_in_events = Some(rows_in_events as f64 / record.normal_rows as f64);
+        }
+        Ok(record)
     }
 }

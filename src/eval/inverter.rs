@@ -29,8 +29,9 @@ const PHASES: [&str; 3] = ["a", "b", "c"];
 const FEATURES: [&str; 6] = ["frequency", "mean", "peak_to_peak", "rms", "clearance", "kurtosis"];
 
 const LINK_VOLTS: f64 = 400.0;
-/// Standard deviation of the DC link as a share of its voltage, and its correlation from one row to the next.
+/// The standard deviation of the DC link, as a share of its voltage.
 const LINK_DEVIATION: f64 = 5e-4;
+/// Its correlation from one row to the next.
 const LINK_CORRELATION: f64 = 0.5;
 const MODULATION_INDEX: f64 = 0.8;
 const OUTPUT_HERTZ: f64 = 50.0;
@@ -87,7 +88,8 @@ pub fn simulate(scenario: Scenario, rows: usize, fault_from: Option<usize>, seed
         link_drift = LINK_CORRELATION * link_drift + (1.0 - LINK_CORRELATION.powi(2)).sqrt() * normal(&mut rng);
         let link_volts = LINK_VOLTS * (1.0 + LINK_DEVIATION * link_drift);
         // The recorder is not synchronised with the bridge, so a capture starts anywhere in either period.
-        let (carrier_angle, output_angle) = (TAU * rng.f64(), TAU * rng.f64());
+        let carrier_angle = TAU * rng.f64();
+        let output_angle = TAU * rng.f64();
         let faulty = fault_from.is_some_and(|first| row + 1 >= first);
         for phase in 0..PHASES.len() {
             let filter = Filter::new(scenario, row, faulty && phase == 0);
@@ -127,7 +129,8 @@ fn bridge_spectrum() -> Vec<Line> {
     };
     let mut lines = vec![line(0.0, 1.0, MODULATION_INDEX / 2.0)];
     for (carrier, sideband) in [(1, -2), (1, 0), (1, 2), (2, -3), (2, -1), (2, 1), (2, 3)] {
-        let (m, n) = (f64::from(carrier), f64::from(sideband));
+        let m = f64::from(carrier);
+        let n = f64::from(sideband);
         let bessel = libm::jn(sideband, m * FRAC_PI_2 * MODULATION_INDEX);
         lines.push(line(m, n, 2.0 / (m * PI) * bessel * ((m + n) * FRAC_PI_2).sin()));
     }
@@ -176,8 +179,8 @@ fn features(capture: &[f64; SAMPLES], cycle: &[Complex<f64>]) -> [f64; 6] {
     let variance = average(&|volts| (volts - mean).powi(2));
     let rms = (variance + mean * mean).sqrt();
     let kurtosis = average(&|volts| (volts - mean).powi(4)) / variance.powi(2);
-    let (low, high) =
-        capture.iter().fold((f64::MAX, f64::MIN), |(low, high), &volts| (low.min(volts), high.max(volts)));
+    let low = capture.iter().copied().fold(f64::MAX, f64::min);
+    let high = capture.iter().copied().fold(f64::MIN, f64::max);
     let clearance = high.max(-low) / average(&|volts| volts.abs().sqrt()).powi(2);
 
     // The fundamental's advance from one cycle to the next. Zero crossings would chatter with the switching ripple.

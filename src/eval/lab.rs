@@ -4,24 +4,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Instant;
 
-use super::metrics::Metrics;
+use super::metrics::{LengthMismatch, Metrics, Run};
 use super::protocols::{Kind, Protocol, Source, Split, Test};
+use crate::plant::Baselines;
 use crate::{Config, Error, Event, Fit, Gpu, Model, Monitor, Result, Verdict};
 
-/// A protocol with the settings to try on it.
-#[derive(Clone, Debug)]
-pub struct Trial {
-    /// The benchmark.
-    pub protocol: Protocol,
-    /// The settings of every fit.
-    pub config: Config,
-}
-
-impl PartialEq for Trial {
-    fn eq(&self, other: &Self) -> bool {
-        self.protocol.name == other.protocol.name && self.config == other.config
-    }
-}
+/// The most sensors that a [`Finding`] blames.
+const MOST_BLAMED: usize = 3;
 
 /// What a model made of one run.
 #[derive(Clone, Debug)]
@@ -35,11 +24,12 @@ pub struct Finding {
     pub metrics: Metrics,
     /// Up to three sensors with most blame for the first 50 alarms on faulty rows, as in an event, the first most.
     pub blamed: Vec<String>,
-    /// The rows from the onset until the first event that is open on a faulty row opened: negative if it was earlier.
+    /// By how many rows the first event that is open on a faulty row opened after the onset. It is negative for one
+    /// that was open already.
     pub event_delay: Option<i64>,
 }
 
-/// The figures of a [`Trial`]. Rates lie between 0 and 1.
+/// The figures of a protocol under some settings. Rates lie between 0 and 1.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -105,9 +95,12 @@ impl Outcome {
     pub fn normal_median(&self) -> Option<f64> {
         let mut rates = self.normal_by_split();
         rates.sort_by(f64::total_cmp);
-        Some(rates.get(rates.len() / 2)?.midpoint(rates[(rates.len() - 1) / 2]))
+        let upper_middle = rates.get(rates.len() / 2)?;
+        let lower_middle = rates[(rates.len() - 1) / 2];
+        Some(upper_middle.midpoint(lower_middle))
     }
 
+    /// The false alarm rates of the normal runs of one `split`, or of all.
     fn normal_rates(&self, split: Option<usize>) -> impl Iterator<Item = f64> {
         let chosen = move |run: &&Finding| run.kind == Kind::Normal && split.is_none_or(|split| run.split == split);
         self.findings.iter().filter(chosen).filter_map(|run| run.metrics.false_alarm_rate)
@@ -115,13 +108,21 @@ impl Outcome {
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (count, sum) = values.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
-    (count > 0.0).then(|| sum / count)
+    let values: Vec<f64> = values.collect();
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
-type Report = Box<dyn FnMut(usize, &str, f64)>;
+/// As [`Lab::progress`] takes it.
+type Progress = Box<dyn FnMut(usize, &str, f64)>;
 
-/// Runs trials, and remembers their data and their outcomes.
+/// An outcome, with what it came from.
+struct Remembered {
+    protocol: &'static str,
+    config: Config,
+    outcome: Rc<Outcome>,
+}
+
+/// Runs protocols, and remembers their data and their outcomes.
 ///
 /// ```no_run
 /// use foreshock::eval::Lab;
@@ -137,9 +138,9 @@ pub struct Lab {
     gpu: Gpu,
     source: Source,
     data: HashMap<&'static str, Rc<[Split]>>,
-    outcomes: Vec<(Trial, Rc<Outcome>)>,
+    outcomes: Vec<Remembered>,
     fits: usize,
-    progress: Report,
+    progress: Progress,
 }
 
 impl Lab {
@@ -179,73 +180,93 @@ impl Lab {
 
     /// Fits a model on each split's training rows alone, and scores the split's runs with it.
     pub fn run(&mut self, protocol: Protocol, config: &Config) -> Result<Rc<Outcome>> {
-        let trial = Trial { protocol, config: config.clone() };
-        if let Some((_, outcome)) = self.outcomes.iter().find(|(known, _)| *known == trial) {
-            return Ok(outcome.clone());
+        let is_same = |known: &&Remembered| known.protocol == protocol.name && known.config == *config;
+        if let Some(known) = self.outcomes.iter().find(is_same) {
+            return Ok(known.outcome.clone());
         }
         let splits = self.splits(protocol)?;
         let outcome = Rc::new(self.measure(&splits, config)?);
-        self.outcomes.push((trial, outcome.clone()));
+        self.outcomes.push(Remembered { protocol: protocol.name, config: config.clone(), outcome: outcome.clone() });
         Ok(outcome)
     }
 
     fn measure(&mut self, splits: &[Split], config: &Config) -> Result<Outcome> {
-        let (mut models, mut findings, mut faulty_runs) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut fitting, mut scoring, mut rows) = (0.0, 0.0, 0);
         // A protocol's streams are recordings of one plant, and not assets.
-        let config = &Config { baselines: crate::plant::Baselines::Shared, ..config.clone() };
-        for (split, Split { training, tests, transfer }) in splits.iter().enumerate() {
-            self.fits += 1;
-            let (started, progress) = (Instant::now(), |method: &str, done| (self.progress)(self.fits, method, done));
-            let model = Fit::new(&self.gpu, config)
-                .transfer(transfer)
-                .progress(progress)
-                .run(std::slice::from_ref(training))?;
-            fitting += started.elapsed().as_secs_f64();
-            for test in tests {
+        let config = Config { baselines: Baselines::Shared, ..config.clone() };
+        let mut models = Vec::new();
+        let mut findings = Vec::new();
+        let mut faulty_runs = Vec::new();
+        let mut fitting_seconds = 0.0;
+        let mut scoring_seconds = 0.0;
+        let mut scored_rows = 0;
+        for (index, split) in splits.iter().enumerate() {
+            let started = Instant::now();
+            let model = self.fit(split, &config)?;
+            fitting_seconds += started.elapsed().as_secs_f64();
+            for test in &split.tests {
                 let mut monitor = Monitor::new(&self.gpu, &model)?;
                 monitor.keep_shares(true);
                 let started = Instant::now();
                 let verdicts = monitor.score_table(&test.table)?;
-                (scoring, rows) = (scoring + started.elapsed().as_secs_f64(), rows + verdicts.len());
+                scoring_seconds += started.elapsed().as_secs_f64();
+                scored_rows += verdicts.len();
+
                 let counted = verdicts.get(test.lead_in..).unwrap_or_default();
-                let metrics = Metrics::of_verdicts(counted, &test.faulty).map_err(mismatch)?;
-                let (blamed, event_delay) = (blamed(&model, counted, test), event_delay(&verdicts, test));
-                findings.push(Finding { split, kind: test.kind, metrics, blamed, event_delay });
+                findings.push(Finding {
+                    split: index,
+                    kind: test.kind,
+                    metrics: Metrics::of_verdicts(counted, &test.faulty).map_err(data_error)?,
+                    blamed: blamed(&model, counted, test),
+                    event_delay: event_delay(&verdicts, test),
+                });
                 if let Kind::Fault(_) = test.kind {
-                    let (scores, alarms): (Vec<_>, Vec<_>) = counted.iter().map(|row| (row.score, row.alarm)).unzip();
-                    faulty_runs.push((scores, alarms, &test.faulty));
+                    faulty_runs.push(Run::of_verdicts(counted, &test.faulty));
                 }
             }
             models.push(model);
         }
-        let runs = faulty_runs.iter().map(|(scores, alarms, faulty)| (&scores[..], &alarms[..], &faulty[..]));
-        let (fit_seconds, row_seconds) = (fitting / splits.len() as f64, scoring / rows as f64);
-        Ok(Outcome { models, findings, pooled: Metrics::pooled(runs).map_err(mismatch)?, fit_seconds, row_seconds })
+        Ok(Outcome {
+            models,
+            findings,
+            pooled: Metrics::pooled(&faulty_runs).map_err(data_error)?,
+            fit_seconds: fitting_seconds / splits.len() as f64,
+            row_seconds: scoring_seconds / scored_rows as f64,
+        })
+    }
+
+    fn fit(&mut self, split: &Split, config: &Config) -> Result<Model> {
+        self.fits += 1;
+        Fit::new(&self.gpu, config)
+            .transfer(&split.transfer)
+            .progress(|method: &str, done| (self.progress)(self.fits, method, done))
+            .run(std::slice::from_ref(&split.training))
     }
 }
 
-fn mismatch(error: super::metrics::LengthMismatch) -> Error {
+fn data_error(error: LengthMismatch) -> Error {
     Error::Data(error.to_string())
 }
 
+/// As [`Finding::blamed`] describes it.
 fn blamed(model: &Model, counted: &[Verdict], test: &Test) -> Vec<String> {
-    let mut totals: Vec<(f32, String)> = model.names().into_iter().map(|name| (0.0, name)).collect();
-    for (verdict, _) in counted
-        .iter()
-        .zip(&test.faulty)
-        .filter(|(verdict, faulty)| verdict.alarm && **faulty)
-        .take(Event::BLAME_ALARMS as usize)
-    {
-        totals.iter_mut().zip(&verdict.shares).for_each(|(total, share)| total.0 += share);
+    let names = model.names();
+    let mut blame = vec![0.0f32; names.len()];
+    let true_alarms = counted.iter().zip(&test.faulty).filter(|(verdict, faulty)| verdict.alarm && **faulty);
+    for (verdict, _) in true_alarms.take(Event::BLAME_ALARMS as usize) {
+        for (total, share) in blame.iter_mut().zip(&verdict.shares) {
+            *total += share;
+        }
     }
-    totals.sort_by(|a, b| b.0.total_cmp(&a.0));
-    totals.into_iter().take(3).filter(|total| total.0 > 0.0).map(|total| total.1).collect()
+    let mut sensors: Vec<usize> = (0..names.len()).filter(|&sensor| blame[sensor] > 0.0).collect();
+    sensors.sort_by(|&a, &b| blame[b].total_cmp(&blame[a]));
+    sensors.into_iter().take(MOST_BLAMED).map(|sensor| names[sensor].clone()).collect()
 }
 
+/// As [`Finding::event_delay`] describes it.
 fn event_delay(verdicts: &[Verdict], test: &Test) -> Option<i64> {
-    let mut faulty = (test.lead_in..).zip(&test.faulty).filter(|(_, faulty)| **faulty).map(|(row, _)| row).peekable();
-    let onset = *faulty.peek()?;
-    let event = faulty.find_map(|row| verdicts[row].event)?;
-    Some(verdicts.iter().position(|verdict| verdict.event == Some(event))? as i64 - onset as i64)
+    let mut faulty_rows = (test.lead_in..).zip(&test.faulty).filter(|(_, faulty)| **faulty).map(|(row, _)| row);
+    let onset = faulty_rows.clone().next()?;
+    let event = faulty_rows.find_map(|row| verdicts[row].event)?;
+    let opening = verdicts.iter().position(|verdict| verdict.event == Some(event))?;
+    Some(opening as i64 - onset as i64)
 }

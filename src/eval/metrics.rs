@@ -3,13 +3,36 @@
 //! Every row counts for itself. There is no point adjustment, the practice of crediting a whole faulty stretch for one
 //! alarm inside it, under which even random alarms score well.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
+
+use crate::Verdict;
 
 /// Alarms in a row that make an alarm sustained.
 pub const SUSTAINED_ROWS: usize = 5;
 
-/// One run's scores, alarms and labels (true for a faulty row), each with an entry for every row.
-pub type Run<'a> = (&'a [f64], &'a [bool], &'a [bool]);
+/// The rows of one run. Each list has an entry for every row.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// A higher score means more abnormal, and NaN means that the row has no score.
+    pub scores: Vec<f64>,
+    /// Whether the row alarmed.
+    pub alarms: Vec<bool>,
+    /// Whether it is labelled faulty.
+    pub faulty: Vec<bool>,
+}
+
+impl Run {
+    /// A monitor's verdicts, with the label of each.
+    pub fn of_verdicts(verdicts: &[Verdict], faulty: &[bool]) -> Self {
+        Self {
+            scores: verdicts.iter().map(|verdict| verdict.score).collect(),
+            alarms: verdicts.iter().map(|verdict| verdict.alarm).collect(),
+            faulty: faulty.to_vec(),
+        }
+    }
+}
 
 /// The scores, alarms and labels of a run differ in length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -83,9 +106,8 @@ impl Metrics {
     ///
     /// # Errors
     /// There is not a label for each verdict.
-    pub fn of_verdicts(verdicts: &[crate::Verdict], faulty: &[bool]) -> Result<Self, LengthMismatch> {
-        let (scores, alarms): (Vec<_>, Vec<_>) = verdicts.iter().map(|verdict| (verdict.score, verdict.alarm)).unzip();
-        Self::new(&scores, &alarms, faulty)
+    pub fn of_verdicts(verdicts: &[Verdict], faulty: &[bool]) -> Result<Self, LengthMismatch> {
+        Self::pooled(&[Run::of_verdicts(verdicts, faulty)])
     }
 
     /// Evaluates one run. A higher score means more abnormal, and NaN means that the row has no score.
@@ -93,7 +115,7 @@ impl Metrics {
     /// # Errors
     /// If the three slices differ in length.
     pub fn new(scores: &[f64], alarms: &[bool], faulty: &[bool]) -> Result<Self, LengthMismatch> {
-        Self::pooled([(scores, alarms, faulty)])
+        Self::pooled(&[Run { scores: scores.to_vec(), alarms: alarms.to_vec(), faulty: faulty.to_vec() }])
     }
 
     /// Evaluates the rows of several runs together. No stretch spans two runs.
@@ -103,40 +125,29 @@ impl Metrics {
     ///
     /// # Errors
     /// If the three slices of a run differ in length.
-    pub fn pooled<'a>(runs: impl IntoIterator<Item = Run<'a>>) -> Result<Self, LengthMismatch> {
+    pub fn pooled(runs: &[Run]) -> Result<Self, LengthMismatch> {
+        let mut counts = AlarmCounts::default();
         let mut ranking = Vec::new();
-        let (mut faulty_rows, mut true_alarms, mut false_alarms, mut stretches) = (0, 0, 0, 0);
-        let (mut delays, mut sustained_delays) = (Vec::new(), Vec::new());
-        for (run, (scores, alarms, faulty)) in (1..).zip(runs) {
+        for (number, Run { scores, alarms, faulty }) in (1..).zip(runs) {
             if scores.len() != faulty.len() || alarms.len() != faulty.len() {
-                return Err(LengthMismatch { run, scores: scores.len(), alarms: alarms.len(), labels: faulty.len() });
+                let labels = faulty.len();
+                return Err(LengthMismatch { run: number, scores: scores.len(), alarms: alarms.len(), labels });
             }
-            ranking
-                .extend(scores.iter().zip(faulty).map(|(&score, &label)| ((!score.is_nan()).then_some(score), label)));
-            let mut rest = alarms;
-            for labels in faulty.chunk_by(|a, b| a == b) {
-                let alarms;
-                (alarms, rest) = rest.split_at(labels.len());
-                let raised = alarms.iter().filter(|&&alarm| alarm).count();
-                if labels[0] {
-                    stretches += 1;
-                    faulty_rows += labels.len();
-                    true_alarms += raised;
-                    delays.extend(first_streak(alarms, 1));
-                    sustained_delays.extend(first_streak(alarms, SUSTAINED_ROWS));
-                } else {
-                    false_alarms += raised;
-                }
+            counts.add(alarms, faulty);
+            for (&score, &is_faulty) in scores.iter().zip(faulty) {
+                ranking.push(RankedRow { score: (!score.is_nan()).then_some(score), is_faulty });
             }
         }
-        let (rows, alarms) = (ranking.len(), true_alarms + false_alarms);
+        let AlarmCounts { faulty_rows, true_alarms, false_alarms, stretches, delays, sustained_delays } = counts;
+        let rows = ranking.len();
         let normal_rows = rows - faulty_rows;
-        let (won_pairs, precision_sum) = rank(&mut ranking);
+        let alarms = true_alarms + false_alarms;
+        let RankSums { won_pairs, precision_sum } = RankSums::of(&mut ranking);
         Ok(Self {
             rows,
             faulty_rows,
             normal_rows,
-            unscored_rows: ranking.iter().filter(|(score, _)| score.is_none()).count(),
+            unscored_rows: ranking.iter().filter(|row| row.score.is_none()).count(),
             true_alarms,
             false_alarms,
             detection_rate: ratio(true_alarms, faulty_rows),
@@ -165,19 +176,73 @@ fn first_streak(alarms: &[bool], length: usize) -> Option<usize> {
     alarms.windows(length).position(|window| window.iter().all(|&alarm| alarm))
 }
 
-/// Sorts (score, faulty) rows, and returns the numerators of the two areas: the pairs in which a faulty row outscores
-/// a normal one, and the sum of the precisions at the faulty rows.
-fn rank(rows: &mut [(Option<f64>, bool)]) -> (f64, f64) {
-    // `None` sorts below every number and there is no NaN, so the order is total. `total_cmp` would part -0 from 0.
-    rows.sort_unstable_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(std::cmp::Ordering::Equal));
-    let (mut faulty_so_far, mut rows_so_far, mut won_pairs, mut precision_sum) = (0.0, 0.0, 0.0, 0.0);
-    // No threshold separates equal scores, so they enter together.
-    for tie in rows.chunk_by(|a, b| a.0 == b.0) {
-        let faulty = tie.iter().filter(|row| row.1).count() as f64;
-        won_pairs += (tie.len() as f64 - faulty) * (faulty_so_far + faulty / 2.0);
-        faulty_so_far += faulty;
-        rows_so_far += tie.len() as f64;
-        precision_sum += faulty * faulty_so_far / rows_so_far;
+/// What is counted of the alarms, whatever the scores.
+#[derive(Default)]
+struct AlarmCounts {
+    faulty_rows: usize,
+    true_alarms: usize,
+    false_alarms: usize,
+    stretches: usize,
+    /// For each faulty stretch with an alarm, the rows before its first.
+    delays: Vec<usize>,
+    /// The same for sustained alarms.
+    sustained_delays: Vec<usize>,
+}
+
+impl AlarmCounts {
+    /// Adds one run.
+    fn add(&mut self, alarms: &[bool], faulty: &[bool]) {
+        let mut start = 0;
+        for labels in faulty.chunk_by(|a, b| a == b) {
+            let alarms = &alarms[start..start + labels.len()];
+            start += labels.len();
+            let raised = alarms.iter().filter(|&&alarm| alarm).count();
+            let is_faulty = labels[0];
+            if is_faulty {
+                self.stretches += 1;
+                self.faulty_rows += labels.len();
+                self.true_alarms += raised;
+                self.delays.extend(first_streak(alarms, 1));
+                self.sustained_delays.extend(first_streak(alarms, SUSTAINED_ROWS));
+            } else {
+                self.false_alarms += raised;
+            }
+        }
     }
-    (won_pairs, precision_sum)
+}
+
+struct RankedRow {
+    /// Never NaN.
+    score: Option<f64>,
+    is_faulty: bool,
+}
+
+/// The numerators of the two areas.
+#[derive(Default)]
+struct RankSums {
+    /// The pairs in which a faulty row outscores a normal one, with ties counted half.
+    won_pairs: f64,
+    /// The sum of the precisions at the faulty rows.
+    precision_sum: f64,
+}
+
+impl RankSums {
+    /// Sorts the `rows`, the highest score first, and goes down them.
+    fn of(rows: &mut [RankedRow]) -> Self {
+        // `None` sorts below every number and there is no NaN, so the order is total. `total_cmp` would part -0 from 0.
+        rows.sort_unstable_by(|a, b| b.score.partial_cmp(&a.score).unwrap_or(Ordering::Equal));
+        let mut sums = Self::default();
+        let mut faulty_so_far = 0.0;
+        let mut rows_so_far = 0.0;
+        // No threshold separates equal scores, so they enter together.
+        for tie in rows.chunk_by(|a, b| a.score == b.score) {
+            let faulty = tie.iter().filter(|row| row.is_faulty).count() as f64;
+            let normal = tie.len() as f64 - faulty;
+            sums.won_pairs += normal * (faulty_so_far + faulty / 2.0);
+            faulty_so_far += faulty;
+            rows_so_far += tie.len() as f64;
+            sums.precision_sum += faulty * faulty_so_far / rows_so_far;
+        }
+        sums
+    }
 }

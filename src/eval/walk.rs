@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::call_outs::{CallOuts, Fault, Tally};
+use super::call_outs::{CallOuts, Fault, Tally, row_name};
 use crate::table::Period;
 use crate::{Config, Error, Gpu, Model, Monitor, Result, Table};
 
-/// A history is cut into this many equal parts, and the first fit learns from so many of them.
+/// A history is cut into this many equal parts.
 const PARTS: usize = 6;
+/// The parts that the first fit learns from.
 const FIRST_PARTS: usize = 2;
 /// The rows that are scored at a time.
 const CHUNK_ROWS: usize = 1 << 14;
@@ -45,68 +46,87 @@ impl Walk<'_> {
     /// # Errors
     /// A fit fails, as when a third of the history is too short for one.
     pub fn run(&self, gpu: &Gpu, runs: &[Table], mut progress: impl FnMut(f64)) -> Result<(Vec<Leg>, Tally)> {
-        let Self { config, faults, warning } = *self;
-        let parts = parts_of(runs);
-        let rows_in = |run: usize, wanted: Range<usize>| -> Vec<usize> {
-            (0..runs[run].rows()).filter(|&row| wanted.contains(&parts[run][row])).collect()
-        };
-        let new_tally = || {
-            let mut tally = Tally::new(warning);
-            tally.set_aside(config.exclude.clone());
-            tally
-        };
-        let mut whole = new_tally();
+        let history = CutHistory::new(runs);
+        let mut whole_walk = self.new_tally();
         let mut legs = Vec::new();
         for part in FIRST_PARTS..PARTS {
             progress((part - FIRST_PARTS) as f64 / (PARTS - FIRST_PARTS) as f64);
-            // Runs that are yet to come stay, without rows, since the settings may name them.
-            let past: Vec<Table> =
-                (0..runs.len()).map(|run| runs[run].subset(rows_in(run, 0..part).into_iter())).collect();
-            let training_rows = past.iter().map(Table::rows).sum();
-            let model = Model::fit(gpu, &past, config).map_err(|cause| {
-                Error::Data(format!(
-                    "cannot walk forward, since a fit on the first {training_rows} rows fails: {cause}"
-                ))
-            })?;
-            let mut own = new_tally();
-            let mut from = None;
-            for (run, table) in runs.iter().enumerate() {
-                let rows = rows_in(run, part..part + 1);
-                let Some(&first) = rows.first() else { continue };
-                from.get_or_insert(
-                    table.time_text(first).map_or(format!("row {}", table.row_number(first)), str::to_owned),
-                );
-                let mut monitor = Monitor::new(gpu, &model)?;
-                for chunk in rows.chunks(CHUNK_ROWS) {
-                    let chunk = table.subset(chunk.iter().copied());
-                    let judged = monitor.judge_table(&chunk)?;
-                    let is_faulty = |row: usize| judged.rows.labels().is_some_and(|labels| labels[row]);
-                    own.add(run, &judged, faults, is_faulty);
-                    whole.add(run, &judged, faults, is_faulty);
-                }
-            }
-            whole.restart();
-            legs.push(Leg { training_rows, from: from.unwrap_or_default(), call_outs: own.call_outs()? });
+            legs.push(self.leg(gpu, &history, part, &mut whole_walk)?);
+            whole_walk.restart();
         }
-        Ok((legs, whole))
+        Ok((legs, whole_walk))
+    }
+
+    fn new_tally(&self) -> Tally {
+        let mut tally = Tally::new(self.warning);
+        tally.set_aside(self.config.exclude.clone());
+        tally
+    }
+
+    /// Fits on all that came before one `part`, and scores that part. Its call-outs are added to `whole_walk` too.
+    fn leg(&self, gpu: &Gpu, history: &CutHistory, part: usize, whole_walk: &mut Tally) -> Result<Leg> {
+        let past = history.before(part);
+        let training_rows = past.iter().map(Table::rows).sum();
+        let model = Model::fit(gpu, &past, self.config).map_err(|cause| {
+            Error::Data(format!("cannot walk forward, since a fit on the first {training_rows} rows fails: {cause}"))
+        })?;
+
+        let mut this_leg = self.new_tally();
+        let mut from = None;
+        for (run, table) in history.runs.iter().enumerate() {
+            let rows = history.rows_in(run, part..part + 1);
+            let Some(&first_row) = rows.first() else { continue };
+            from.get_or_insert_with(|| row_name(table, first_row));
+            let mut monitor = Monitor::new(gpu, &model)?;
+            for chunk in rows.chunks(CHUNK_ROWS) {
+                let chunk = table.subset(chunk.iter().copied());
+                let judged = monitor.judge_table(&chunk)?;
+                let is_faulty = |row: usize| judged.rows.labels().is_some_and(|labels| labels[row]);
+                this_leg.add(run, &judged, self.faults, is_faulty);
+                whole_walk.add(run, &judged, self.faults, is_faulty);
+            }
+        }
+        Ok(Leg { training_rows, from: from.unwrap_or_default(), call_outs: this_leg.call_outs()? })
     }
 }
 
-/// The part that each row of each run lies in.
-fn parts_of(runs: &[Table]) -> Vec<Vec<usize>> {
-    let mut totals = HashMap::<Option<&str>, usize>::new();
-    for run in runs {
-        (0..run.rows()).for_each(|row| *totals.entry(run.stream(row)).or_default() += 1);
+/// A history in which each asset's rows are cut into [`PARTS`] equal parts.
+struct CutHistory<'a> {
+    runs: &'a [Table],
+    /// For each run, the part that each of its rows lies in.
+    parts: Vec<Vec<usize>>,
+}
+
+impl<'a> CutHistory<'a> {
+    fn new(runs: &'a [Table]) -> Self {
+        let mut rows_of_asset = HashMap::<Option<&str>, usize>::new();
+        for run in runs {
+            for row in 0..run.rows() {
+                *rows_of_asset.entry(run.stream(row)).or_default() += 1;
+            }
+        }
+        let mut seen_of_asset = HashMap::<Option<&str>, usize>::new();
+        let mut parts = Vec::new();
+        for run in runs {
+            let mut parts_of_run = Vec::with_capacity(run.rows());
+            for row in 0..run.rows() {
+                let asset = run.stream(row);
+                let seen = seen_of_asset.entry(asset).or_default();
+                parts_of_run.push(*seen * PARTS / rows_of_asset[&asset]);
+                *seen += 1;
+            }
+            parts.push(parts_of_run);
+        }
+        Self { runs, parts }
     }
-    let mut earlier = HashMap::<Option<&str>, usize>::new();
-    let mut parts = Vec::new();
-    for run in runs {
-        let part_of = |row: usize| {
-            let count = earlier.entry(run.stream(row)).or_default();
-            *count += 1;
-            (*count - 1) * PARTS / totals[&run.stream(row)]
-        };
-        parts.push((0..run.rows()).map(part_of).collect());
+
+    /// The rows of one `run` that lie in the `wanted` parts.
+    fn rows_in(&self, run: usize, wanted: Range<usize>) -> Vec<usize> {
+        (0..self.runs[run].rows()).filter(|&row| wanted.contains(&self.parts[run][row])).collect()
     }
-    parts
+
+    /// Each run's rows before a `part`. Runs that are yet to come stay, without rows, since the settings may name them.
+    fn before(&self, part: usize) -> Vec<Table> {
+        self.runs.iter().enumerate().map(|(run, table)| table.subset(self.rows_in(run, 0..part).into_iter())).collect()
+    }
 }

@@ -1,6 +1,7 @@
 //! The figures that the SMK-DCA paper prints.
 
-/// On Tennessee Eastman, in percent: detection of faults 3, 9 and 15, mean detection, and false alarms before the onset.
+/// A line of a table on Tennessee Eastman, in percent and in the order of its columns: detection of faults 3, 9 and 15,
+/// mean detection, and false alarms before the onset.
 pub type Tep = [f64; 5];
 
 /// Table 2: SMK-DCA's detection rate for faults 1 to 21.
@@ -36,14 +37,25 @@ pub const ABLATIONS_ON_TEP: [Tep; 10] = [
     [66.62, 59.38, 27.50, 89.08, 3.15],
     [91.13, 95.87, 91.50, 97.37, 2.29],
 ];
-/// Table 6: the share of the variance and the independent components, then one branch and the cycle.
-pub const FEATURE_SETTINGS: [(f64, usize, [Tep; 2]); 6] = [
-    (0.85, 8, [[100.00, 100.00, 100.00, 99.45, 39.82], [100.00, 99.50, 70.88, 96.33, 6.70]]),
-    (0.85, 9, [[100.00, 100.00, 100.00, 100.00, 75.09], [100.00, 100.00, 68.88, 96.30, 6.34]]),
-    (0.9, 8, [[100.00, 97.12, 94.88, 98.27, 13.27], [95.25, 88.38, 70.25, 95.11, 2.20]]),
-    (0.9, 10, [[100.00, 100.00, 64.12, 96.05, 7.02], [91.13, 95.87, 91.50, 97.37, 2.29]]),
-    (0.95, 9, [[100.00, 100.00, 100.00, 99.27, 11.46], [99.12, 88.25, 83.50, 96.89, 5.54]]),
-    (0.95, 10, [[100.00, 100.00, 100.00, 99.35, 19.38], [96.88, 88.00, 81.38, 96.66, 5.27]]),
+
+/// A line of Table 6.
+pub struct FeatureSetting {
+    /// The share of the variance that PCA keeps.
+    pub variance: f64,
+    /// The independent components.
+    pub components: usize,
+    pub one_branch: Tep,
+    pub cyclic: Tep,
+}
+
+/// Table 6.
+pub const FEATURE_SETTINGS: [FeatureSetting; 6] = [
+FeatureSetting { variance: 0.85, components: 8, one_branch: [100.00, 100.00, 100.00, 99.45, 39.82], cyclic: [100.00, 99.50, 70.88, 96.33, 6.70] },
+FeatureSetting { variance: 0.85, components: 9, one_branch: [100.00, 100.00, 100.00, 100.00, 75.09], cyclic: [100.00, 100.00, 68.88, 96.30, 6.34] },
+FeatureSetting { variance: 0.9, components: 8, one_branch: [100.00, 97.12, 94.88, 98.27, 13.27], cyclic: [95.25, 88.38, 70.25, 95.11, 2.20] },
+FeatureSetting { variance: 0.9, components: 10, one_branch: [100.00, 100.00, 64.12, 96.05, 7.02], cyclic: [91.13, 95.87, 91.50, 97.37, 2.29] },
+FeatureSetting { variance: 0.95, components: 9, one_branch: [100.00, 100.00, 100.00, 99.27, 11.46], cyclic: [99.12, 88.25, 83.50, 96.89, 5.54] },
+FeatureSetting { variance: 0.95, components: 10, one_branch: [100.00, 100.00, 100.00, 99.35, 19.38], cyclic: [96.88, 88.00, 81.38, 96.66, 5.27] },
 ];
 /// Table 7: the limit, then the usual figures, for Scott's rule times 0.75, 1 and 1.25, and for Silverman's.
 pub const BANDWIDTHS: [[f64; 6]; 4] = [
@@ -93,3 +105,5 @@ pub const ABLATIONS_ON_INVERTER: [Inverter; 10] = [
     [[97.65, 73.05], [100.00, 84.20]],
     [[97.50, 0.05], [98.60, 1.55]],
 ];
+/// Table 11: the rows to the first alarm, for fault 1 and for fault 2.
+pub const DELAYS_ON_INVERTER: [f64; 2] = [10.0, 28.0];
