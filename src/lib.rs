@@ -32,14 +32,17 @@
 //! | fit, save and load | [`Model`], [`Fit`] |
 //! | score a file, a live feed or a fleet | [`Monitor`] |
 //! | work on your own wgpu device | [`Gpu::from_device`] |
-//! | choose the kernel of `kpca` | [`tune`] |
+//! | count faults caught and false alarms | [`eval`] |
+//! | choose the kernel function of `kpca` | [`tune`] |
 //! | use a kernel alone | [`kernels`] |
 
 #[macro_use]
 mod named;
 
 mod arrays;
+// `bench` and `stats` are public only for the program, the tests and the benchmarks, and may change in any release.
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod bench;
 mod cache;
 #[cfg(feature = "datasets")]
@@ -59,6 +62,7 @@ mod nn;
 pub mod plant;
 #[cfg(feature = "report")]
 pub mod report;
+#[doc(hidden)]
 pub mod stats;
 pub mod table;
 pub mod tune;
@@ -68,6 +72,7 @@ pub use draft::Draft;
 pub use error::{Error, Result};
 pub use gpu::Gpu;
 pub use monitor::{Event, EventKind, Expected, Fit, Model, Monitor, Status, Transfer, Verdict};
+pub use stats::kde::Bandwidth;
 pub use table::Table;
 /// The version of wgpu that [`Gpu::from_device`] takes.
 pub use wgpu;

@@ -20,7 +20,7 @@ const TRAINING_ROWS: usize = 300;
 /// The result of one check.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct CheckResult {
     /// What was checked.
     pub name: String,
     /// Whether it ran, and agreed with the native adapter.
@@ -35,7 +35,7 @@ pub struct Outcome {
     pub seconds: f64,
 }
 
-impl Outcome {
+impl CheckResult {
     fn of(name: String, allowed: f64, run: impl FnOnce() -> Result<f64>) -> Self {
         let started = Instant::now();
         let result = run();
@@ -48,7 +48,7 @@ impl Outcome {
 
 /// Runs every check on `gpu`, and tells `progress` what is next and the share that is done. One that fails does not stop
 /// the others.
-pub fn check(gpu: &Gpu, mut progress: impl FnMut(&str, f64)) -> Result<Vec<Outcome>> {
+pub fn check(gpu: &Gpu, mut progress: impl FnMut(&str, f64)) -> Result<Vec<CheckResult>> {
     let reference = reference()?;
     let cases = cases();
     let total = (cases.len() + Path::ALL.len() * Method::ALL.len()) as f64;
@@ -59,20 +59,21 @@ pub fn check(gpu: &Gpu, mut progress: impl FnMut(&str, f64)) -> Result<Vec<Outco
             let (found, expected) = (results(gpu, &case)?, results(&reference, &case)?);
             Ok(worst(found.iter().zip(&expected).map(|(found, expected)| difference(found, expected))))
         };
-        outcomes.push(Outcome::of(case.name.clone(), ALLOWED, compare));
+        outcomes.push(CheckResult::of(case.name.clone(), ALLOWED, compare));
     }
     for &method in Method::ALL {
         progress(method.name(), outcomes.len() as f64 / total);
         let mut model = None;
         for path in Path::ALL {
-            outcomes.push(Outcome::of(format!("{method}, {}", path.name()), path.allowed(), || {
+            outcomes.push(CheckResult::of(format!("{method}, {}", path.name()), path.allowed(), || {
                 let fitted = model.take().map_or_else(|| fit(gpu, method), Ok)?;
                 path.difference(gpu, model.insert(fitted))
             }));
         }
     }
     if !gpu.is_native() {
-        outcomes.push(Outcome::of("every shape of every kernel has run".to_owned(), 0.0, || require_every_shape(gpu)));
+        outcomes
+            .push(CheckResult::of("every shape of every kernel has run".to_owned(), 0.0, || require_every_shape(gpu)));
     }
     Ok(outcomes)
 }

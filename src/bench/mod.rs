@@ -9,15 +9,18 @@ mod methods;
 mod paths;
 mod shapes;
 
-pub use check::{Outcome, check};
+pub use check::{CheckResult, check};
 pub use kernels::{Ceilings, KERNELS, KernelTiming, Workload};
-pub use methods::{MethodTiming, Sizes, readings, training_steps};
+pub use methods::{Latency, MemoryUse, MethodTiming, Sizes, readings, training_steps};
 pub use paths::Path;
 
 use std::time::{Duration, Instant};
 
 use crate::Result;
 use crate::gpu::{Gpu, GpuResult, Options};
+
+/// What to do about a wrong result.
+const ADVICE: &str = "`foreshock check` tells which kernels fail, and `--adapter cpu` avoids them";
 
 /// The adapter that others are compared with: the native one, with its index checks on and its plainest instructions.
 fn reference() -> GpuResult<Gpu> {
@@ -40,7 +43,8 @@ fn worst(differences: impl Iterator<Item = f64>) -> f64 {
 /// times, and then until `budget` is spent.
 fn timings(least: usize, budget: Duration, mut work: impl FnMut() -> Result<()>) -> Result<Vec<f64>> {
     work()?;
-    let (mut seconds, began) = (Vec::new(), Instant::now());
+    let mut seconds = Vec::new();
+    let began = Instant::now();
     while seconds.len() < least || began.elapsed() < budget {
         let started = Instant::now();
         work()?;

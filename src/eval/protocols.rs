@@ -45,7 +45,8 @@ pub const CLOSED_LOOP: Protocol =
 pub const CLOSED_LOOP_WITH_TRANSIENT: Protocol =
     Protocol { name: "tep-closed-loop with transient", splits: Count::ONE, load: |source| closed_loop(source, "1-") };
 /// SKAB's 34 experiments, each fitted on its first 400 rows. It has no separate normal runs.
-pub const SKAB: Protocol = Protocol { name: "skab", splits: Count { full: 34, quick: 34usize.div_ceil(SKAB_STEP.quick) }, load: skab };
+pub const SKAB: Protocol =
+    Protocol { name: "skab", splits: Count { full: 34, quick: 34usize.div_ceil(SKAB_STEP.quick) }, load: skab };
 /// The real plant: a week for training, the next day as the normal run, and the fault on the morning after.
 pub const PLANT: Protocol = Protocol { name: "plant", splits: Count::ONE, load: plant };
 /// The simulated inverter under a steady load: fault 1 and a normal run.

@@ -17,13 +17,13 @@ mod indirect;
 mod plot;
 mod rule;
 
+pub use crate::stats::search::Search;
 pub use criterion::Criterion;
 pub use rule::Rule;
 
 use crate::detectors::{Centring, Kpca, evenly};
 use crate::error::within;
 use crate::kernels::{Function, Matrix};
-use crate::stats::search::Search;
 use crate::{Config, Error, Gpu, Method, Result, Table};
 
 /// A θ must be this many times clear of a degenerate Gram matrix, so that a fit on other rows takes it too.

@@ -6,6 +6,11 @@ use std::io::{self, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+/// The positions of a progress bar.
+const BAR_STEPS: u64 = 1000;
+/// The narrowest column of a table, since Markdown wants three dashes under a header.
+const NARROWEST_COLUMN: usize = 3;
+
 /// Writes a line to standard error. Work goes on if nobody is listening.
 pub fn say(line: impl Display) {
     writeln!(io::stderr(), "{}", printable_lines(&line.to_string())).ok();
@@ -13,11 +18,15 @@ pub fn say(line: impl Display) {
 
 /// Text with each character that could steer a terminal, or turn its writing round, spelled out as JSON would.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    // Besides control characters, those that embed, override or isolate a direction of writing.
+    let steers =
+        |letter: char| letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(steers) {
         return text.into();
     }
-    text.chars().map(|c| if steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }).collect()
+    let spelled =
+        |letter: char| if steers(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.to_string() };
+    text.chars().map(spelled).collect()
 }
 
 /// As [`printable`], but with its line ends.
@@ -25,13 +34,14 @@ pub fn printable_lines(text: &str) -> String {
     text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }
 
+/// Says each of some notes.
 pub fn notes(notes: &[String]) {
     notes.iter().for_each(|note| say(format_args!("note: {note}")));
 }
 
 fn indicator(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(1000).with_style(style).with_finish(ProgressFinish::AndClear)
+    ProgressBar::new(BAR_STEPS).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 /// A bar, shown only on a terminal, that takes a stage's name and the share of it that is done.
@@ -39,6 +49,7 @@ pub fn progress() -> impl FnMut(&str, f64) {
     progress_on(bar())
 }
 
+/// A progress bar that is hidden unless standard error is a terminal.
 pub fn bar() -> ProgressBar {
     indicator("{msg:12} {bar:40} {percent:>3}% {elapsed}")
 }
@@ -49,7 +60,7 @@ pub fn progress_on(bar: ProgressBar) -> impl FnMut(&str, f64) {
         if bar.message() != stage {
             bar.set_message(stage.to_owned());
         }
-        bar.set_position((1000.0 * done) as u64);
+        bar.set_position((BAR_STEPS as f64 * done) as u64);
     }
 }
 
@@ -70,15 +81,23 @@ pub fn rounded(number: f64) -> String {
 
 /// Rows under a header in aligned columns, the first to the left and the others to the right. It is Markdown too.
 pub fn table(header: &[impl ToString], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut rows: Vec<Vec<String>> =
-        [header.iter().map(ToString::to_string).collect()].into_iter().chain(rows).collect();
-    rows.iter_mut().flatten().for_each(|cell| *cell = printable(cell).into_owned());
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
-    let widths: Vec<usize> = (0..header.len()).map(|column| width(column).unwrap_or(0).max(3)).collect();
-    rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
-    let cell = |(column, (cell, &width)): (usize, (&String, &usize))| match column {
-        0 => format!("| {cell:<width$} |"),
-        _ => format!(" {cell:>width$} |"),
-    };
-    rows.iter().map(|row| row.iter().zip(&widths).enumerate().map(cell).collect::<String>() + "\n").collect()
+    let mut lines: Vec<Vec<String>> = vec![header.iter().map(ToString::to_string).collect()];
+    lines.extend(rows);
+    let mut widths = vec![NARROWEST_COLUMN; header.len()];
+    for line in &mut lines {
+        for (cell, width) in line.iter_mut().zip(&mut widths) {
+            *cell = printable(cell).into_owned();
+            *width = cell.chars().count().max(*width);
+        }
+    }
+    lines.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
+
+    let mut text = String::new();
+    for line in &lines {
+        for (column, (cell, &width)) in line.iter().zip(&widths).enumerate() {
+            text += &if column == 0 { format!("| {cell:<width$} |") } else { format!(" {cell:>width$} |") };
+        }
+        text.push('\n');
+    }
+    text
 }

@@ -19,15 +19,26 @@ pub const PAPER: Paper =
 /// A figure that the paper does not give.
 const NONE: f64 = f64::NAN;
 /// The published detection rates of WKICA's Q for faults 1 to 20, in percent.
-const WKICA_DETECTION: [f64; 20] = [99.50, 98.25, NONE, 99.88, 28.25, 100.00, 100.00, 97.75, NONE, 84.25, 82.00, 98.75, 95.25, 99.88, NONE, 90.38, 97.25, 90.50, 89.38, 67.62];
+const WKICA_DETECTION: [f64; 20] = [
+    99.50, 98.25, NONE, 99.88, 28.25, 100.00, 100.00, 97.75, NONE, 84.25, 82.00, 98.75, 95.25, 99.88, NONE, 90.38,
+    97.25, 90.50, 89.38, 67.62,
+];
 /// Those of PSO-KICA.
-const PSO_DETECTION: [f64; 20] = [0.00, 0.00, 71.00, 0.00, 6.13, 0.00, 0.00, 0.00, 35.13, 99.13, 100.00, 58.13, 0.00, 100.00, 3.13, 4.13, 0.00, 93.13, 0.00, 0.00];
+const PSO_DETECTION: [f64; 20] = [
+    0.00, 0.00, 71.00, 0.00, 6.13, 0.00, 0.00, 0.00, 35.13, 99.13, 100.00, 58.13, 0.00, 100.00, 3.13, 4.13, 0.00,
+    93.13, 0.00, 0.00,
+];
 /// Those of CPSO-KICA.
-const CPSO_DETECTION: [f64; 20] = [100.00, 100.00, 63.25, 100.00, 6.13, 100.00, 100.00, 100.00, 37.13, 99.13, 100.00, 82.13, 98.75, 100.00, 4.13, 3.13, 97.50, 94.13, 100.00, 99.13];
+const CPSO_DETECTION: [f64; 20] = [
+    100.00, 100.00, 63.25, 100.00, 6.13, 100.00, 100.00, 100.00, 37.13, 99.13, 100.00, 82.13, 98.75, 100.00, 4.13,
+    3.13, 97.50, 94.13, 100.00, 99.13,
+];
 /// WKICA's published latencies, in rows.
-const WKICA_LATENCY: [f64; 20] = [5.0, 17.0, NONE, 2.0, 1.0, 0.0, 0.0, 19.0, NONE, 28.0, 10.0, 2.0, 47.0, 1.0, NONE, 10.0, 21.0, 81.0, 10.0, 80.0];
+const WKICA_LATENCY: [f64; 20] =
+    [5.0, 17.0, NONE, 2.0, 1.0, 0.0, 0.0, 19.0, NONE, 28.0, 10.0, 2.0, 47.0, 1.0, NONE, 10.0, 21.0, 81.0, 10.0, 80.0];
 /// CPSO-KICA's.
-const CPSO_LATENCY: [f64; 20] = [0.0, 0.0, 0.0, 0.0, 56.0, 0.0, 0.0, 0.0, 16.0, 7.0, 0.0, 7.0, 5.0, 0.0, 696.0, 696.0, 5.0, 39.0, 0.0, 8.0];
+const CPSO_LATENCY: [f64; 20] =
+    [0.0, 0.0, 0.0, 0.0, 56.0, 0.0, 0.0, 0.0, 16.0, 7.0, 0.0, 7.0, 5.0, 0.0, 696.0, 696.0, 5.0, 39.0, 0.0, 8.0];
 /// The widths of the paper's Figure 3, 100 to 1300, for each of 33 sensors.
 const WIDTHS: [f64; 2] = [100.0 / 33.0, 1300.0 / 33.0];
 const ELSEWHERE: &str = "The paper simulates runs of its own, denoises each whole, and alarms on D² above R². Here the \
@@ -62,7 +73,9 @@ fn plan(base: &Config, quick: bool) -> Vec<PlannedTable> {
     vec![
         PlannedTable::new(1, "PSO and CPSO on Equation 14", Vec::new(), move |_, _| Ok(swarms(first_seed, seeds))),
         PlannedTable::new(2, "detection % on tep (simulated)", for_detection, |_, outcomes| Ok(detection(outcomes))),
-        PlannedTable::new(3, "latency and false alarms on tep (simulated)", for_latency, |_, outcomes| Ok(latency(outcomes))),
+        PlannedTable::new(3, "latency and false alarms on tep (simulated)", for_latency, |_, outcomes| {
+            Ok(latency(outcomes))
+        }),
     ]
 }
 

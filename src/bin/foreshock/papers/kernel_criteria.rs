@@ -48,10 +48,16 @@ fn tune_and_fit(lab: &mut Lab, plan: &Plan, config: &Config) -> Result<ComputedT
     let mut rows = Vec::new();
     let mut refused = ranking.refused().to_vec();
     for candidate in ranking.candidates() {
-        let mut row = vec![Entry::text(candidate.kernel), Entry::text(candidate.theta), Entry::number(candidate.value, 4)];
+        let mut row =
+            vec![Entry::text(candidate.kernel), Entry::text(candidate.theta), Entry::number(candidate.value, 4)];
         match lab.run(TEP, &candidate.applied_to(config)) {
             Ok(outcome) => {
-                let rates = [plain_detection(&outcome), outcome.mean_detection(), outcome.normal_mean(), outcome.normal_worst()];
+                let rates = [
+                    plain_detection(&outcome),
+                    outcome.mean_detection(),
+                    outcome.normal_mean(),
+                    outcome.normal_worst(),
+                ];
                 row.push(Entry::number(outcome.models[0].config().kpca.components as f64, 0));
                 row.extend(rates.map(Entry::percent));
             }

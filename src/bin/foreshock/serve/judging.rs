@@ -13,15 +13,14 @@ use super::record::Record;
 use super::refusal::Refusal;
 use super::service::{Answer, Service};
 use crate::Result;
-use crate::output::{Origin, Shape, Verdicts};
-use crate::sheet::Format;
+use crate::output::{Format, Origin, OutputLayout, VerdictWriter};
 
 /// One sender's messages, and what has come of them.
 pub struct Errand {
     pub messages: Vec<Decoded>,
     pub answer: Answer,
     pub refusal: Option<Refusal>,
-    lines: Option<Verdicts<Vec<u8>>>,
+    lines: Option<VerdictWriter<Vec<u8>>>,
 }
 
 impl Errand {
@@ -32,7 +31,7 @@ impl Errand {
     /// What the sender is told.
     pub fn outcome(self) -> Result<Vec<u8>, Refusal> {
         self.refusal.map_or(Ok(()), Err)?;
-        let lines = self.lines.map(Verdicts::finish).transpose();
+        let lines = self.lines.map(VerdictWriter::finish).transpose();
         Ok(lines.map_err(|cause| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, cause))?.unwrap_or_default())
     }
 }
@@ -114,22 +113,22 @@ fn answer(round: &Round, judged: &Judged, model: &Model, errands: &mut [Errand])
         let Some(errand) = errand.filter(|errand| errand.answer == Answer::Verdicts) else { continue };
         let lines = match &mut errand.lines {
             Some(lines) => lines,
-            none => none.insert(Verdicts::new(Vec::new(), &shape(model))?),
+            none => none.insert(VerdictWriter::new(Vec::new(), &layout(model))?),
         };
         lines.write(verdict, Origin { row: verdict.row, time: judged.rows.time_text(index), stream })?;
     }
     Ok(())
 }
 
-fn shape(model: &Model) -> Shape {
-    Shape {
+fn layout(model: &Model) -> OutputLayout {
+    OutputLayout {
         format: Format::Jsonl,
         sensors: model.names(),
-        time: true,
-        stream: true,
-        shares: false,
-        expected: false,
-        anomalies: model.sorts_events(),
+        has_time: true,
+        has_streams: true,
+        has_shares: false,
+        has_expected: false,
+        has_clusters: model.sorts_events(),
     }
 }
 

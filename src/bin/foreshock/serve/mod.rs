@@ -5,7 +5,6 @@
 //! the verdicts it updates the [`fleet`] and the [`ledger`] of events, whose notices wait in the store for the
 //! [`webhook`] and the broker. Now and then it takes a [`snapshot`], after which the journal begins anew.
 
-pub mod demo;
 mod engine;
 mod fleet;
 mod http;
@@ -34,16 +33,18 @@ use foreshock::monitor::MAX_STREAMS;
 use foreshock::table::Period;
 
 use self::engine::{Engine, Limits};
+pub use self::message::Message;
 use self::message::MessageFormat;
 use self::model_file::WatchedModel;
 use self::mqtt::{Broker, MqttOptions};
-use self::service::Service;
+pub use self::service::{Answer, Service};
 use self::snapshot::StateFolder;
 use self::store::Sink;
 use self::webhook::Webhook;
 use crate::options::{Device, ModelFile};
 use crate::{Result, terminal};
 
+/// Where the service listens unless it is told otherwise.
 pub const USUAL_ADDRESS: &str = "127.0.0.1:8420";
 /// The threads that decode messages and build the answers to queries.
 const WORKERS: usize = 8;
@@ -82,7 +83,7 @@ impl Serve {
     }
 
     /// Serves until a signal comes, with a `task` of the caller's beside the transports.
-    fn run_beside<F>(self, device: &Device, task: impl FnOnce(Arc<Service>) -> F) -> Result
+    pub fn run_beside<F>(self, device: &Device, task: impl FnOnce(Arc<Service>) -> F) -> Result
     where
         F: Future<Output = ()> + Send + 'static,
     {

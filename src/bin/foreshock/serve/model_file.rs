@@ -32,11 +32,11 @@ impl WatchedModel {
     }
 
     pub fn path(&self) -> &Path {
-        &self.file.model
+        &self.file.path
     }
 
     fn stamp(&self) -> Option<Stamp> {
-        self.path().metadata().ok().map(|facts| Stamp { modified: facts.modified().ok(), bytes: facts.len() })
+        self.path().metadata().ok().map(|metadata| Stamp { modified: metadata.modified().ok(), bytes: metadata.len() })
     }
 
     pub fn load(&mut self) -> Result<Model> {

@@ -11,8 +11,7 @@ use self::protocols::{COVER, HTTP, SAGS, SATELLITE, pmu_regions};
 use super::plan::{Paper, PlannedTable, Trial, with_method};
 use super::table::{ComputedTable, Entry, as_printed, named_row};
 
-pub const PAPER: Paper =
-    Paper { name: "aff-dad", title: "Anomaly detection with adaptive feature fusion", plan };
+pub const PAPER: Paper = Paper { name: "aff-dad", title: "Anomaly detection with adaptive feature fusion", plan };
 
 /// A name, and what it changes in the settings.
 type Variant = (&'static str, fn(&mut AffDad));
@@ -21,7 +20,10 @@ const STARTS: [Variant; 4] = [
     ("AFF-DAD from 0T", |_| ()),
     ("AFF-DAD from 500T", |settings| settings.start = 500),
     ("DAD from 0T", without_fusion),
-    ("DAD from 500T", |settings| { without_fusion(settings); settings.start = 500; }),
+    ("DAD from 500T", |settings| {
+        without_fusion(settings);
+        settings.start = 500;
+    }),
 ];
 const FILLS: [Variant; 5] = [
     ("random sampling", |settings| settings.alignment = Alignment::Sampling),
@@ -111,8 +113,9 @@ fn comparison(base: &Config) -> PlannedTable {
 fn table(first: &str, protocol: Protocol, last: &[&str], rows: Vec<Vec<Entry>>) -> ComputedTable {
     let with_columns = |columns: &[&str]| ComputedTable::new(&[&[first], columns, last].concat(), rows);
     let table = if protocol.name == SAGS.name {
-        with_columns(&PMU)
-            .note("An event counts if it opens at the sag. No lead-in is scored by a model that was fitted on settings.")
+        with_columns(&PMU).note(
+            "An event counts if it opens at the sag. No lead-in is scored by a model that was fitted on settings.",
+        )
     } else {
         with_columns(&TABULAR)
             .note("Means over the seeds, on test rows. The training rows keep their outliers, which raises the limit.")

@@ -15,8 +15,7 @@ use super::comparison::{
 use super::plan::{Paper, PlannedTable, with_method};
 use super::table::{ComputedTable, Entry, named_row};
 
-pub const PAPER: Paper =
-    Paper { name: "smk-dca", title: "Self-modulated KAN-enhanced direct cross-attention", plan };
+pub const PAPER: Paper = Paper { name: "smk-dca", title: "Self-modulated KAN-enhanced direct cross-attention", plan };
 
 type Change = fn(&mut SmkDca);
 
@@ -95,7 +94,11 @@ fn tep_tables(full: &Config) -> Vec<Comparison> {
     let ablations = ABLATIONS.into_iter().zip(published::ABLATIONS_ON_TEP);
     let ablations = ablations.map(|((name, change), figures)| Variant::new(name, changed(full, change), &figures));
     let sparsities = published::SPARSITIES.map(|(sparsity, figures)| {
-        Variant::new(format!("sparsity {sparsity:.2}"), changed(full, |settings| settings.sparsity = sparsity), &figures)
+        Variant::new(
+            format!("sparsity {sparsity:.2}"),
+            changed(full, |settings| settings.sparsity = sparsity),
+            &figures,
+        )
     });
     let delays: [Column; 3] = [
         Column::count("fault 3", |outcome| outcome.fault(3)?.metrics.delay),
@@ -224,7 +227,11 @@ fn inverter_tables(full: &Config) -> Vec<Comparison> {
             table(10, "other methods", others.into_iter().chain([ablation(ABLATIONS.len() - 1)]).collect()),
             Comparison {
                 columns: vec![Column::count("rows to the first alarm", |outcome| outcome.pooled.delay), NORMAL_RUN],
-                ..table(11, "delay", vec![Variant::new("SMK-DCA", full.clone(), &[published::DELAYS_ON_INVERTER[fault]])])
+                ..table(
+                    11,
+                    "delay",
+                    vec![Variant::new("SMK-DCA", full.clone(), &[published::DELAYS_ON_INVERTER[fault]])],
+                )
             },
             table(12, "ablations", (0..ABLATIONS.len()).map(ablation).collect()),
         ]);

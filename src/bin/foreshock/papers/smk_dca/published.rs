@@ -50,12 +50,42 @@ pub struct FeatureSetting {
 
 /// Table 6.
 pub const FEATURE_SETTINGS: [FeatureSetting; 6] = [
-FeatureSetting { variance: 0.85, components: 8, one_branch: [100.00, 100.00, 100.00, 99.45, 39.82], cyclic: [100.00, 99.50, 70.88, 96.33, 6.70] },
-FeatureSetting { variance: 0.85, components: 9, one_branch: [100.00, 100.00, 100.00, 100.00, 75.09], cyclic: [100.00, 100.00, 68.88, 96.30, 6.34] },
-FeatureSetting { variance: 0.9, components: 8, one_branch: [100.00, 97.12, 94.88, 98.27, 13.27], cyclic: [95.25, 88.38, 70.25, 95.11, 2.20] },
-FeatureSetting { variance: 0.9, components: 10, one_branch: [100.00, 100.00, 64.12, 96.05, 7.02], cyclic: [91.13, 95.87, 91.50, 97.37, 2.29] },
-FeatureSetting { variance: 0.95, components: 9, one_branch: [100.00, 100.00, 100.00, 99.27, 11.46], cyclic: [99.12, 88.25, 83.50, 96.89, 5.54] },
-FeatureSetting { variance: 0.95, components: 10, one_branch: [100.00, 100.00, 100.00, 99.35, 19.38], cyclic: [96.88, 88.00, 81.38, 96.66, 5.27] },
+    FeatureSetting {
+        variance: 0.85,
+        components: 8,
+        one_branch: [100.00, 100.00, 100.00, 99.45, 39.82],
+        cyclic: [100.00, 99.50, 70.88, 96.33, 6.70],
+    },
+    FeatureSetting {
+        variance: 0.85,
+        components: 9,
+        one_branch: [100.00, 100.00, 100.00, 100.00, 75.09],
+        cyclic: [100.00, 100.00, 68.88, 96.30, 6.34],
+    },
+    FeatureSetting {
+        variance: 0.9,
+        components: 8,
+        one_branch: [100.00, 97.12, 94.88, 98.27, 13.27],
+        cyclic: [95.25, 88.38, 70.25, 95.11, 2.20],
+    },
+    FeatureSetting {
+        variance: 0.9,
+        components: 10,
+        one_branch: [100.00, 100.00, 64.12, 96.05, 7.02],
+        cyclic: [91.13, 95.87, 91.50, 97.37, 2.29],
+    },
+    FeatureSetting {
+        variance: 0.95,
+        components: 9,
+        one_branch: [100.00, 100.00, 100.00, 99.27, 11.46],
+        cyclic: [99.12, 88.25, 83.50, 96.89, 5.54],
+    },
+    FeatureSetting {
+        variance: 0.95,
+        components: 10,
+        one_branch: [100.00, 100.00, 100.00, 99.35, 19.38],
+        cyclic: [96.88, 88.00, 81.38, 96.66, 5.27],
+    },
 ];
 /// Table 7: the limit, then the usual figures, for Scott's rule times 0.75, 1 and 1.25, and for Silverman's.
 pub const BANDWIDTHS: [[f64; 6]; 4] = [
