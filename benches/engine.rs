@@ -8,9 +8,11 @@ use foreshock::{Config, Gpu, Model, Monitor};
 
 fn main() -> foreshock::Result<()> {
     let criterion = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(500));
-    let (mut criterion, gpu) = (criterion.measurement_time(Duration::from_secs(2)).configure_from_args(), Gpu::new()?);
+    let mut criterion = criterion.measurement_time(Duration::from_secs(2)).configure_from_args();
+    let gpu = Gpu::new()?;
     println!("{}", gpu.adapter());
     for workload in KERNELS {
+        // Criterion skips the closure of a benchmark that was not asked for, and so its check too.
         let mut program = None;
         criterion.bench_function(workload.name, |bencher| {
             let program = program.get_or_insert_with(|| workload.checked(&gpu).unwrap());
@@ -19,7 +21,8 @@ fn main() -> foreshock::Result<()> {
     }
 
     let Sizes { sensors, training_rows, batch_rows, .. } = Sizes::default();
-    let (history, batch) = (readings(1, training_rows, sensors)?, readings(2, batch_rows, sensors)?);
+    let history = readings(1, training_rows, sensors)?;
+    let batch = readings(2, batch_rows, sensors)?;
     let mut config = Config::default();
     criterion.bench_function("smk-dca/training step", |bencher| {
         bencher.iter_custom(|steps| {
@@ -27,9 +30,11 @@ fn main() -> foreshock::Result<()> {
         })
     });
     for method in Config::default().methods {
-        (config.methods, config.epochs) = (vec![method], Some(1));
+        config.methods = vec![method];
+        config.epochs = Some(1);
         let mut monitor = Monitor::new(&gpu, &Model::fit(&gpu, std::slice::from_ref(&history), &config)?)?;
-        let (mut group, mut rows) = (criterion.benchmark_group(method.name()), batch.values().chunks(sensors).cycle());
+        let mut group = criterion.benchmark_group(method.name());
+        let mut rows = batch.values().chunks(sensors).cycle();
         group.bench_function("one sample", |bencher| bencher.iter(|| monitor.push(rows.next().unwrap()).unwrap()));
         group.throughput(Throughput::Elements(batch_rows as u64));
         group.bench_function("batch", |bencher| bencher.iter(|| monitor.score(batch.values()).unwrap()));

@@ -19,6 +19,7 @@ const CONNECTIONS: usize = 250;
 const TRAINING_ROWS: usize = 2000;
 /// The rows of each asset in a run of `ceiling`.
 const CEILING_ROWS: usize = 100;
+/// The time of the first row, in Unix time.
 const START: usize = 1_780_358_400;
 
 /// Sensors that follow four slow factors.
@@ -40,10 +41,12 @@ fn simulate(rows: usize) -> Vec<f64> {
 /// The default model in a folder, and the readings of the fleet, whose assets start at different places in one run.
 struct Fleet {
     folder: tempfile::TempDir,
+    /// Each row of that run, as the members of a JSON object.
     members: Vec<String>,
 }
 
 impl Fleet {
+    /// One with this many `rows` for each asset.
     fn new(rows: usize) -> Self {
         let names: Vec<String> = (1..=SENSORS).map(|sensor| format!("sensor_{sensor}")).collect();
         let values = simulate(TRAINING_ROWS + ASSETS + rows);
@@ -58,6 +61,7 @@ impl Fleet {
         Self { folder, members: live.chunks(SENSORS).map(members).collect() }
     }
 
+    /// An asset's row, as a line of JSON.
     fn line(&self, asset: usize, row: usize) -> String {
         format!("{{\"time\":{},\"asset\":\"pump {asset}\",{}}}\n", START + row, self.members[asset + row])
     }
@@ -91,6 +95,7 @@ impl Server {
         Connection(BufReader::new(stream))
     }
 
+    /// Its resident memory.
     fn megabytes(&self) -> usize {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap_or_default();
         let kilobytes =
@@ -110,6 +115,7 @@ impl Drop for Server {
 fn processor_seconds(child: &Child) -> f64 {
     let stat =
         std::fs::read_to_string(Path::new("/proc").join(child.id().to_string()).join("stat")).unwrap_or_default();
+    // The 14th and 15th fields are its time in its own code and in the system's, in hundredths of a second.
     stat.split(' ').skip(13).take(2).filter_map(|ticks| ticks.parse::<f64>().ok()).sum::<f64>() / 100.0
 }
 
@@ -131,6 +137,7 @@ impl Connection {
     }
 }
 
+/// Times each verdict at a row a second for each asset.
 fn steady(seconds: usize) {
     let fleet = Fleet::new(seconds);
     let server = Server::start(&fleet, "steady");
@@ -159,7 +166,10 @@ fn steady(seconds: usize) {
     });
     waits.sort();
     let share = waits.partition_point(|wait| wait.as_millis() < 250) as f64 / waits.len() as f64;
-    let [median, late, longest] = [0.5, 0.99, 1.0].map(|share| waits[(share * (waits.len() - 1) as f64) as usize]);
+    let quantile = |share: f64| waits[(share * (waits.len() - 1) as f64) as usize];
+    let median = quantile(0.5);
+    let late = quantile(0.99);
+    let longest = quantile(1.0);
     println!("{} rows: median {median:.1?}, 99% within {late:.1?}, longest {longest:.1?}", waits.len());
     println!("{:.2}% within 250 ms; {:.2} of a core", 100.0 * share, processor_seconds(&server.child) / seconds as f64);
 }
@@ -170,22 +180,27 @@ fn print_rate(name: &str, started: Instant, child: &Child) {
     println!("{name}: {rate:.0} rows a second, {:.0} us of processor time each", 1e6 * processor_seconds(child) / rows);
 }
 
+/// Finds the highest rates.
 fn ceiling() {
     let fleet = Fleet::new(CEILING_ROWS);
-    for (rows, connections) in [(1, CONNECTIONS), (250, 4)] {
-        let server = Server::start(&fleet, &format!("ceiling of {rows}"));
+    for (rows_a_request, connections) in [(1, CONNECTIONS), (250, 4)] {
+        let server = Server::start(&fleet, &format!("ceiling of {rows_a_request}"));
         let send = |first: usize| {
             let mut connection = server.connect();
             let assets: Vec<usize> = (first..ASSETS).step_by(connections).collect();
             for row in 0..CEILING_ROWS {
-                for assets in assets.chunks(rows) {
+                for assets in assets.chunks(rows_a_request) {
                     connection.post(&assets.iter().map(|&asset| fleet.line(asset, row)).collect::<String>());
                 }
             }
         };
         let started = Instant::now();
-        std::thread::scope(|scope| (0..connections).for_each(|first| _ = scope.spawn(move || send(first))));
-        print_rate(&format!("serve, {rows} row(s) a request"), started, &server.child);
+        std::thread::scope(|scope| {
+            for first in 0..connections {
+                scope.spawn(move || send(first));
+            }
+        });
+        print_rate(&format!("serve, {rows_a_request} row(s) a request"), started, &server.child);
     }
 
     let mut watch = fleet.command("watch").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

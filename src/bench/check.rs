@@ -7,12 +7,10 @@ use serde::Serialize;
 use super::inputs::Bench;
 use super::methods::transfer;
 use super::shapes::{Case, cases};
-use super::{Path, difference, readings, reference, worst};
+use super::{ALLOWED_DIFFERENCE, Path, difference, readings, reference, worst};
 use crate::gpu::every_shader;
 use crate::{Config, Error, Fit, Gpu, Method, Model, Result};
 
-/// The most that a kernel's result may differ, as a share of its largest value.
-const ALLOWED: f64 = 1e-4;
 /// The training data of each method.
 const SENSORS: usize = 7;
 const TRAINING_ROWS: usize = 300;
@@ -52,30 +50,32 @@ pub fn check(gpu: &Gpu, mut progress: impl FnMut(&str, f64)) -> Result<Vec<Check
     let reference = reference()?;
     let cases = cases();
     let total = (cases.len() + Path::ALL.len() * Method::ALL.len()) as f64;
-    let mut outcomes = Vec::new();
+    let mut checks = Vec::new();
     for case in cases {
-        progress("kernels", outcomes.len() as f64 / total);
+        progress("kernels", checks.len() as f64 / total);
         let compare = || {
-            let (found, expected) = (results(gpu, &case)?, results(&reference, &case)?);
+            let found = results(gpu, &case)?;
+            let expected = results(&reference, &case)?;
             Ok(worst(found.iter().zip(&expected).map(|(found, expected)| difference(found, expected))))
         };
-        outcomes.push(CheckResult::of(case.name.clone(), ALLOWED, compare));
+        checks.push(CheckResult::of(case.name.clone(), ALLOWED_DIFFERENCE, compare));
     }
     for &method in Method::ALL {
-        progress(method.name(), outcomes.len() as f64 / total);
+        progress(method.name(), checks.len() as f64 / total);
+        // The first path fits it, so that a fit that fails is a check that fails.
         let mut model = None;
         for path in Path::ALL {
-            outcomes.push(CheckResult::of(format!("{method}, {}", path.name()), path.allowed(), || {
+            checks.push(CheckResult::of(format!("{method}, {}", path.name()), path.allowed(), || {
                 let fitted = model.take().map_or_else(|| fit(gpu, method), Ok)?;
                 path.difference(gpu, model.insert(fitted))
             }));
         }
     }
     if !gpu.is_native() {
-        outcomes
+        checks
             .push(CheckResult::of("every shape of every kernel has run".to_owned(), 0.0, || require_every_shape(gpu)));
     }
-    Ok(outcomes)
+    Ok(checks)
 }
 
 fn results(gpu: &Gpu, case: &Case) -> Result<Vec<Vec<f32>>> {
@@ -100,6 +100,7 @@ fn fit(gpu: &Gpu, method: Method) -> Result<Model> {
     Fit::new(gpu, &config).transfer(&transfer(&history)?).run(std::slice::from_ref(&history))
 }
 
+/// Fails if a shader has a shape that no check has compiled, and so none has tested.
 fn require_every_shape(gpu: &Gpu) -> Result<f64> {
     let compiled = gpu.compiled_shaders();
     let mut left = every_shader();

@@ -1,7 +1,10 @@
 //! Seeded inputs for kernels.
 
 use crate::gpu::{Gpu, GpuResult, Recording};
-use crate::kernels::Matrix;
+use crate::kernels::{Matrix, Places};
+
+/// Those of an `f32`.
+pub(super) const VALUE_BYTES: usize = 4;
 
 /// A recording, with its inputs and a count of the bytes that it reads and writes.
 pub(super) struct Bench {
@@ -15,7 +18,7 @@ impl Bench {
         Self { recording: Recording::new(gpu), inputs: Vec::new(), bytes: 0 }
     }
 
-    /// Values within ±1, the same on every adapter.
+    /// Values within ±1, the same on every adapter. A shape is its parts, rows and columns.
     pub fn random(&mut self, shape: [usize; 3]) -> GpuResult<Matrix> {
         let matrix = self.zeros(shape)?;
         let mut rng = fastrand::Rng::with_seed(self.bytes as u64);
@@ -24,8 +27,16 @@ impl Bench {
         Ok(matrix)
     }
 
+    /// Where a chunk of so many `rows` of one stream lies, after its `earlier` rows.
+    pub fn chunk(&self, rows: usize, earlier: usize) -> GpuResult<Places> {
+        let places = Places::new(self.recording.gpu(), rows, 1)?;
+        places.follow(earlier as u64)?;
+        Ok(places)
+    }
+
+    /// Room for an output.
     pub fn zeros(&mut self, [parts, rows, columns]: [usize; 3]) -> GpuResult<Matrix> {
-        self.bytes += 4 * parts * rows * columns;
+        self.bytes += VALUE_BYTES * parts * rows * columns;
         Matrix::in_parts(self.recording.gpu(), parts, rows, columns)
     }
 }

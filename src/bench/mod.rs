@@ -8,17 +8,21 @@ mod kernels;
 mod methods;
 mod paths;
 mod shapes;
+mod workloads;
 
 pub use check::{CheckResult, check};
-pub use kernels::{Ceilings, KERNELS, KernelTiming, Workload};
+pub use kernels::{Ceilings, KernelTiming};
 pub use methods::{Latency, MemoryUse, MethodTiming, Sizes, readings, training_steps};
 pub use paths::Path;
+pub use workloads::{KERNELS, Workload};
 
 use std::time::{Duration, Instant};
 
 use crate::Result;
 use crate::gpu::{Gpu, GpuResult, Options};
 
+/// The most that a kernel's result may differ, as a share of its largest value.
+const ALLOWED_DIFFERENCE: f64 = 1e-4;
 /// What to do about a wrong result.
 const ADVICE: &str = "`foreshock check` tells which kernels fail, and `--adapter cpu` avoids them";
 

@@ -49,9 +49,10 @@ impl Path {
         Ok(worst(self.score(gpu, model)?.iter().zip(&expected).map(of_row)))
     }
 
+    /// The verdicts on one simulated run.
     fn score(self, gpu: &Gpu, model: &Model) -> Result<Vec<Verdict>> {
         let sensors = model.sensors().len();
-        let own = eventful(2, sensors)?;
+        let own = run_with_fault(2, sensors)?;
         let streams = match self {
             Self::RowByRow | Self::Batch => 1,
             Self::Fleet => 2,
@@ -64,13 +65,17 @@ impl Path {
             Self::Batch => monitor.score(&own),
             Self::Fleet | Self::LargeFleet => {
                 let turns = [monitor.stream("other")?, monitor.stream("own")?].repeat(ROWS);
-                let other = eventful(3, sensors)?;
-                let rows: Vec<f64> =
-                    other.chunks(sensors).zip(own.chunks(sensors)).flat_map(|(a, b)| [a, b].concat()).collect();
+                let other = run_with_fault(3, sensors)?;
+                let rows: Vec<f64> = other
+                    .chunks(sensors)
+                    .zip(own.chunks(sensors))
+                    .flat_map(|(other, own)| [other, own].concat())
+                    .collect();
                 // The last row comes alone.
                 let last = turns.len() - 1;
                 let mut verdicts = monitor.tick(&turns[..last], &rows[..last * sensors])?;
                 verdicts.append(&mut monitor.tick(&turns[last..], &rows[last * sensors..])?);
+                // Every second verdict is of its own stream.
                 Ok(verdicts.into_iter().skip(1).step_by(2).collect())
             }
         }
@@ -78,7 +83,7 @@ impl Path {
 }
 
 /// Simulated rows with a missing value, and then a fault in the last sensor.
-fn eventful(seed: u64, sensors: usize) -> Result<Vec<f64>> {
+fn run_with_fault(seed: u64, sensors: usize) -> Result<Vec<f64>> {
     let mut values = readings(seed, ROWS, sensors)?.values().to_vec();
     values[ROWS / 4 * sensors] = f64::NAN;
     values[ROWS / 2 * sensors - 1..].iter_mut().step_by(sensors).for_each(|value| *value += 5.0);

@@ -1,4 +1,6 @@
 //! Small cases that reach the kernels' shapes, and the gradients, which no score would show to be wrong.
+//!
+//! Their sizes are odd, so that tiles and quads are left partly filled. `of_x` is the gradient with respect to `x`.
 
 use super::inputs::Bench;
 use crate::gpu::GpuResult;
@@ -9,12 +11,14 @@ type Outputs = GpuResult<Vec<Matrix>>;
 /// The rows of most cases: several tiles, and part of another.
 const ROWS: usize = 75;
 
+/// One check of some kernels.
 pub(super) struct Case {
     pub name: String,
     /// Records it, and gives the matrices to compare.
     pub record: Box<dyn Fn(&mut Bench) -> Outputs>,
 }
 
+/// Every case.
 pub(super) fn cases() -> Vec<Case> {
     fn case(name: impl ToString, record: impl Fn(&mut Bench) -> Outputs + 'static) -> Case {
         Case { name: name.to_string(), record: Box::new(record) }
@@ -36,13 +40,6 @@ pub(super) fn cases() -> Vec<Case> {
     cases
 }
 
-impl Bench {
-    fn new_run(&self) -> GpuResult<Places> {
-        let places = Places::new(self.recording.gpu(), ROWS, 1)?;
-        places.follow(0).map(|()| places)
-    }
-}
-
 fn products(bench: &mut Bench, tile: Tile) -> Outputs {
     let a = bench.random([2, ROWS, 37])?;
     let b = bench.random([2, 37, 70])?;
@@ -52,7 +49,8 @@ fn products(bench: &mut Bench, tile: Tile) -> Outputs {
     // The two products of a layer's gradient, which share a dispatch.
     let of_a = bench.random(a.shape())?;
     let of_b_and_bias = bench.zeros([2, 38, 70])?;
-    let (of_b, of_bias) = (of_b_and_bias.row_range(0, 37)?, of_b_and_bias.row_range(37, 1)?);
+    let of_b = of_b_and_bias.row_range(0, 37)?;
+    let of_bias = of_b_and_bias.row_range(37, 1)?;
     let first = Matmul::new(&a, &c).transpose_a().with_column_sums(&of_bias).tile(tile);
     let second = Matmul::new(&c, &b).transpose_b().accumulate().tile(tile);
     record_in_pairs(&mut bench.recording, &[first.into(&of_b), second.into(&of_a)])?;
@@ -61,21 +59,31 @@ fn products(bench: &mut Bench, tile: Tile) -> Outputs {
 
 fn attention(bench: &mut Bench, tile: Tile) -> Outputs {
     let shape = [2, ROWS, 70];
-    let [queries, keys, values, incoming] =
-        [bench.random(shape)?, bench.random(shape)?, bench.random(shape)?, bench.random(shape)?];
-    let [output, alone, dq, dk, dv] =
-        [bench.zeros(shape)?, bench.zeros(shape)?, bench.zeros(shape)?, bench.zeros(shape)?, bench.zeros(shape)?];
+    let queries = bench.random(shape)?;
+    let keys = bench.random(shape)?;
+    let values = bench.random(shape)?;
+    let incoming = bench.random(shape)?;
+    let output = bench.zeros(shape)?;
+    let row_by_row = bench.zeros(shape)?;
+    let of_queries = bench.zeros(shape)?;
+    let of_keys = bench.zeros(shape)?;
+    let of_values = bench.zeros(shape)?;
     let attention =
-        Attention { places: &bench.new_run()?, queries: &queries, keys: &keys, values: &values, context: 41 };
-    attention.forward(&mut bench.recording, &alone, Some(AttentionShape::ROWS))?;
+        Attention { places: &bench.chunk(ROWS, 0)?, queries: &queries, keys: &keys, values: &values, context: 41 };
+    attention.forward(&mut bench.recording, &row_by_row, Some(AttentionShape::ROWS))?;
     let summary = attention.forward(&mut bench.recording, &output, Some(AttentionShape::SHARED))?;
-    attention.backward(&mut bench.recording, [&output, &summary, &incoming], [&dq, &dk, &dv], Some(tile))?;
-    Ok(vec![output, alone, dq, dk, dv])
+    attention.backward(
+        &mut bench.recording,
+        [&output, &summary, &incoming],
+        [&of_queries, &of_keys, &of_values],
+        Some(tile),
+    )?;
+    Ok(vec![output, row_by_row, of_queries, of_keys, of_values])
 }
 
 fn singular_values(bench: &mut Bench, columns: usize) -> Outputs {
     let gpu = &bench.recording.gpu().clone();
-    let places = &bench.new_run()?;
+    let places = &bench.chunk(ROWS, 0)?;
     let ring = &Ring::new(gpu, Room { streams: 1, chunk: ROWS }, 1, columns, 30)?;
     let rows = bench.random([1, ROWS, columns])?;
     let affine = &bench.random([1, 2, columns])?;
@@ -87,7 +95,8 @@ fn singular_values(bench: &mut Bench, columns: usize) -> Outputs {
 }
 
 fn gram_matrices(bench: &mut Bench) -> Outputs {
-    let (x, y) = (bench.random([1, 9, 5])?, bench.random([1, 270, 5])?);
+    let x = bench.random([1, 9, 5])?;
+    let y = bench.random([1, 270, 5])?;
     let record = |&function: &Function| {
         let gram = bench.zeros([1, x.rows(), y.rows()])?;
         Gram::new(Kernel::new(function, 2.0), &x, &y).record(&mut bench.recording, &gram).map(|()| gram)
@@ -96,7 +105,8 @@ fn gram_matrices(bench: &mut Bench) -> Outputs {
 }
 
 fn gram_product(bench: &mut Bench) -> Outputs {
-    let (x, y) = (bench.random([1, 270, 37])?, bench.random([1, ROWS, 37])?);
+    let x = bench.random([1, 270, 37])?;
+    let y = bench.random([1, ROWS, 37])?;
     let weights = bench.random([1, ROWS, 18])?;
     Ok(vec![Gram::new(Kernel::new(Function::Gaussian, 4.0), &x, &y).product(&mut bench.recording, 0.5, &weights)?])
 }
@@ -111,26 +121,54 @@ fn kan(bench: &mut Bench) -> Outputs {
         scale: stored.row_range(INPUTS, INPUTS)?,
         coefficients: stored.row_range(2 * INPUTS, spline.bases() * INPUTS)?,
     };
-    let (y, dy) = (bench.zeros([2, ROWS, 9])?, bench.random([2, ROWS, 9])?);
-    let (dx, dweights) = (bench.zeros(x.shape())?, bench.zeros(stored.shape())?);
+    let y = bench.zeros([2, ROWS, 9])?;
+    let of_y = bench.random([2, ROWS, 9])?;
+    let of_x = bench.zeros(x.shape())?;
+    let of_weights = bench.zeros(stored.shape())?;
     let recording = &mut bench.recording;
     let layer = KanLayer { spline, x, combined: &spline.combine(recording, &weights)? };
     let basis = layer.forward_for_training(recording, &y)?;
-    let (slices, dcombined) = layer.backward(recording, basis.as_ref(), 2, &dy, &dx)?;
-    spline.combine_backward(recording, &weights, (slices, &dcombined), &dweights)?;
-    Ok(vec![y, dx, dweights])
+    let (slices, of_combined) = layer.backward(recording, basis.as_ref(), 2, &of_y, &of_x)?;
+    spline.combine_backward(recording, &weights, (slices, &of_combined), &of_weights)?;
+    Ok(vec![y, of_x, of_weights])
+}
+
+/// A FiLM layer's matrices, or their gradients.
+struct FilmMatrices {
+    features: Matrix,
+    attended: Matrix,
+    film: Matrix,
+    affine: Matrix,
+    output: Matrix,
+}
+
+impl FilmMatrices {
+    fn random(bench: &mut Bench) -> GpuResult<Self> {
+        Ok(Self {
+            features: bench.random([2, ROWS, 70])?,
+            attended: bench.random([2, ROWS, 70])?,
+            film: bench.random([2, ROWS, 144])?,
+            affine: bench.random([2, 2, 70])?,
+            output: bench.random([2, ROWS, 70])?,
+        })
+    }
+
+    fn layer(&self) -> FilmNorm<'_> {
+        let Self { features, attended, film, affine, output } = self;
+        FilmNorm { features, attended, film: Some(film), affine, output }
+    }
+
+    fn all(self) -> [Matrix; 5] {
+        [self.features, self.attended, self.film, self.affine, self.output]
+    }
 }
 
 fn film_norm(bench: &mut Bench) -> Outputs {
-    let shapes = [[2, ROWS, 70], [2, ROWS, 70], [2, ROWS, 144], [2, 2, 70], [2, ROWS, 70]];
-    let mut matrices = || shapes.iter().map(|&shape| bench.random(shape)).collect::<Outputs>();
-    let (values, gradients) = (matrices()?, matrices()?);
-    fn layer(of: &[Matrix]) -> FilmNorm<'_> {
-        FilmNorm { features: &of[0], attended: &of[1], film: Some(&of[2]), affine: &of[3], output: &of[4] }
-    }
-    let saved = layer(&values).forward_for_training(&mut bench.recording)?;
-    layer(&values).backward(&mut bench.recording, &saved, layer(&gradients), Slices::WHOLE)?;
-    Ok([values, gradients].concat())
+    let values = FilmMatrices::random(bench)?;
+    let gradients = FilmMatrices::random(bench)?;
+    let saved = values.layer().forward_for_training(&mut bench.recording)?;
+    values.layer().backward(&mut bench.recording, &saved, gradients.layer(), Slices::WHOLE)?;
+    Ok([values.all(), gradients.all()].concat())
 }
 
 fn convolution(bench: &mut Bench) -> Outputs {
@@ -138,11 +176,15 @@ fn convolution(bench: &mut Bench) -> Outputs {
     let signal = bench.random([1, 5, 54])?;
     let [rows, columns] = shape.size(&signal);
     let size = [1, rows, columns];
-    let [patches, normalised, dnormalised, dpatches] =
-        [bench.zeros(size)?, bench.zeros(size)?, bench.zeros(size)?, bench.zeros(size)?];
-    let (pooled, dpooled) = (bench.zeros([1, rows / 2, columns])?, bench.random([1, rows / 2, columns])?);
-    let (affine, daffine) = (bench.random([1, 2, columns])?, bench.zeros([1, 2, columns])?);
-    let dsignal = bench.zeros(signal.shape())?;
+    let patches = bench.zeros(size)?;
+    let normalised = bench.zeros(size)?;
+    let of_normalised = bench.zeros(size)?;
+    let of_patches = bench.zeros(size)?;
+    let pooled = bench.zeros([1, rows / 2, columns])?;
+    let of_pooled = bench.random([1, rows / 2, columns])?;
+    let affine = bench.random([1, 2, columns])?;
+    let of_affine = bench.zeros([1, 2, columns])?;
+    let of_signal = bench.zeros(signal.shape())?;
 
     let recording = &mut bench.recording;
     let norm = BatchNorm { x: &patches, affine: &affine, output: &normalised };
@@ -150,24 +192,29 @@ fn convolution(bench: &mut Bench) -> Outputs {
     shape.forward(recording, &signal, &patches)?;
     let batch = norm.of_batch(recording)?;
     pool.forward(recording, &normalised, &pooled)?;
-    pool.backward(recording, &normalised, &dpooled, &dnormalised)?;
-    norm.backward(recording, &batch, BatchNorm { x: &dpatches, affine: &daffine, output: &dnormalised })?;
-    shape.backward(recording, &dsignal, &dpatches)?;
-    Ok(vec![pooled, daffine, dsignal])
+    pool.backward(recording, &normalised, &of_pooled, &of_normalised)?;
+    norm.backward(recording, &batch, BatchNorm { x: &of_patches, affine: &of_affine, output: &of_normalised })?;
+    shape.backward(recording, &of_signal, &of_patches)?;
+    Ok(vec![pooled, of_affine, of_signal])
 }
 
 fn losses(bench: &mut Bench) -> Outputs {
     let shape = [1, ROWS, 9];
-    let (estimate, truth, weights) = (&bench.random(shape)?, &bench.random(shape)?, bench.random([1, 1, 9])?);
-    let [squares, of_error, of_sparsity, of_discrepancy] =
-        [bench.zeros(shape)?, bench.zeros(shape)?, bench.zeros(shape)?, bench.zeros(shape)?];
-    let (logits, labels, of_logits) =
-        (bench.random([1, ROWS, 1])?, bench.random([1, ROWS, 1])?, bench.zeros([1, ROWS, 1])?);
-    let thirds = Matrix::from_rows(bench.recording.gpu(), 9, &[0.3; 9])?;
+    let estimate = &bench.random(shape)?;
+    let truth = &bench.random(shape)?;
+    let weights = bench.random([1, 1, 9])?;
+    let squares = bench.zeros(shape)?;
+    let of_error = bench.zeros(shape)?;
+    let of_sparsity = bench.zeros(shape)?;
+    let of_discrepancy = bench.zeros(shape)?;
+    let logits = bench.random([1, ROWS, 1])?;
+    let labels = bench.random([1, ROWS, 1])?;
+    let of_logits = bench.zeros([1, ROWS, 1])?;
+    let positive_weights = Matrix::from_rows(bench.recording.gpu(), 9, &[0.3; 9])?;
     let ones = bench.zeros([1, 64, 4])?;
 
     let recording = &mut bench.recording;
-    SquaredError { estimate, truth, weights: &thirds }.with_terms(recording, &squares)?;
+    SquaredError { estimate, truth, weights: &positive_weights }.with_terms(recording, &squares)?;
     let errors = SquaredError { estimate, truth, weights: &weights }.with_gradient(recording, &of_error)?;
     let penalty = sparsity_penalty(recording, &squares, &of_sparsity, 0.15, 0.3)?;
     let entropy = cross_entropy(recording, &logits, &labels, &of_logits)?;

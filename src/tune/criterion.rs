@@ -3,10 +3,6 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::{Data, direct, indirect};
-use crate::Result;
-use crate::detectors::Kpca;
-
 /// What judges a kernel. The direct ones, up to [`Gamma`](Self::Gamma), compare the normal rows with all faulty
 /// rows in the feature space. The indirect ones fit on two thirds of the normal rows and try the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
@@ -77,11 +73,8 @@ impl Criterion {
         matches!(self, Fsm | Gamma | Errors | CrossValidation | Prediction | Auc | FalseAlarms | FarAuc)
     }
 
+    /// A `value` of it, turned so that less is better.
     pub(super) fn loss(self, value: f64) -> f64 {
         if self.is_minimised() { value } else { -value }
-    }
-
-    pub(super) fn value(self, data: &Data, settings: &Kpca) -> Result<f64> {
-        if self.is_direct() { direct::value(self, data, settings) } else { indirect::value(self, data, settings) }
     }
 }

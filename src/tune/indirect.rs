@@ -2,7 +2,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{Criterion, Data};
+use super::criterion::Criterion;
+use super::sample::Sample;
 use crate::detectors::{KernelComponents, Kpca};
 use crate::eval::metrics::Metrics;
 use crate::gpu::Recording;
@@ -12,41 +13,45 @@ use crate::stats::moments::{Moments, mean_and_deviation};
 use crate::{Error, Result};
 
 const FOLDS: usize = 3;
-/// The places of the statistics in a row of them.
+/// The indices of the statistics in a row of them, as `kpca` writes it.
 const T2: usize = 0;
 const SPE: usize = 1;
 const COMBINED: usize = 2;
+const STATISTICS: usize = 3;
 /// The weight of each tie-breaker beside the one before it.
 const RESOLUTION: f64 = 1e-3;
 /// The steps of the power iteration.
-const POWERS: usize = 20;
+const POWER_STEPS: usize = 20;
 
-pub(super) fn value(criterion: Criterion, data: &Data, settings: &Kpca) -> Result<f64> {
+/// An indirect `criterion`, for the kernel of these `settings`.
+pub(super) fn value(criterion: Criterion, sample: &Sample, settings: &Kpca) -> Result<f64> {
     match criterion {
-        Criterion::Entropy => return entropy(data, settings),
-        Criterion::Prediction => return Fold::fit(data, settings, FOLDS - 1)?.prediction(data),
+        Criterion::Entropy => return entropy(sample, settings),
+        Criterion::Prediction => return Fold::fit(sample, settings, FOLDS - 1)?.prediction(sample),
         Criterion::CrossValidation => {
-            let errors = (0..FOLDS).map(|fold| Ok(Fold::fit(data, settings, fold)?.tried(data)?.errors()));
+            let errors = (0..FOLDS).map(|fold| Ok(Fold::fit(sample, settings, fold)?.score(sample)?.errors()));
             return Ok(errors.sum::<Result<f64>>()? / FOLDS as f64);
         }
         _ => {}
     }
-    let fold = Fold::fit(data, settings, FOLDS - 1)?;
-    let trial = fold.tried(data)?;
-    let margin = |statistic| trial.detection(statistic) - trial.false_alarms(statistic);
+    let fold = Fold::fit(sample, settings, FOLDS - 1)?;
+    let scores = fold.score(sample)?;
+    let margin = |statistic| scores.detection(statistic) - scores.false_alarms(statistic);
     Ok(match criterion {
         Criterion::MonitoringRate => {
-            let (components, limit) = (fold.components.variances().len() as f64, trial.limits[SPE]);
+            let components = fold.components.variances().len() as f64;
+            let limit = scores.limits[SPE];
             1.0 + margin(COMBINED) + RESOLUTION * (components.recip() - RESOLUTION * limit / (1.0 + limit))
         }
-        Criterion::Errors => trial.errors(),
+        Criterion::Errors => scores.errors(),
         Criterion::Detection => margin(T2).midpoint(margin(SPE)),
-        Criterion::Auc => 1.0 - trial.area()?,
-        Criterion::FarAuc => trial.false_alarms(COMBINED) + 1.0 - trial.area()?,
-        _ => trial.false_alarms(COMBINED),
+        Criterion::Auc => 1.0 - scores.area()?,
+        Criterion::FarAuc => scores.false_alarms(COMBINED) + 1.0 - scores.area()?,
+        _ => scores.false_alarms(COMBINED),
     })
 }
 
+/// Kernel components, fitted on all normal rows but one fold's.
 struct Fold<'a> {
     fitted: Vec<f32>,
     held_out: &'a [f32],
@@ -54,51 +59,60 @@ struct Fold<'a> {
 }
 
 impl<'a> Fold<'a> {
-    fn fit(data: &'a Data, settings: &Kpca, fold: usize) -> Result<Self> {
-        let [start, end] =
-            [fold, fold + 1].map(|edge| edge * (data.normal.len() / data.sensors) / FOLDS * data.sensors);
-        let fitted = [&data.normal[..start], &data.normal[end..]].concat();
-        let components = KernelComponents::fit(data.gpu, settings, data.sensors, &fitted)?;
-        Ok(Self { fitted, held_out: &data.normal[start..end], components })
+    fn fit(sample: &'a Sample, settings: &Kpca, fold: usize) -> Result<Self> {
+        let normal_rows = sample.normal.len() / sample.sensors;
+        let start_of = |fold: usize| fold * normal_rows / FOLDS * sample.sensors;
+        let start = start_of(fold);
+        let end = start_of(fold + 1);
+        let fitted = [&sample.normal[..start], &sample.normal[end..]].concat();
+        let components = KernelComponents::fit(sample.gpu, settings, sample.sensors, &fitted)?;
+        Ok(Self { fitted, held_out: &sample.normal[start..end], components })
     }
 
-    fn moments(&self, data: &Data) -> Moments {
-        Moments::of(data.sensors, self.fitted.chunks(data.sensors))
+    fn moments(&self, sample: &Sample) -> Moments {
+        Moments::of(sample.sensors, self.fitted.chunks(sample.sensors))
     }
 
-    fn prediction(&self, data: &Data) -> Result<f64> {
-        let (rebuilt, mean) =
-            (self.components.preimages(&self.components.scores(data.gpu, self.held_out)?), self.moments(data).mean);
-        let centred = |i: usize, j: usize| f64::from(self.held_out[i * data.sensors + j]) - mean[j];
-        Ok((DMatrix::from_fn(rebuilt.nrows(), data.sensors, centred) - &rebuilt).norm_squared() / rebuilt.len() as f64)
+    /// The mean squared error of the held-out rows, rebuilt from their scores.
+    fn prediction(&self, sample: &Sample) -> Result<f64> {
+        let rebuilt = self.components.preimages(&self.components.scores(sample.gpu, self.held_out)?);
+        let mean = self.moments(sample).mean;
+        let centred =
+            |row: usize, sensor: usize| f64::from(self.held_out[row * sample.sensors + sensor]) - mean[sensor];
+        Ok((DMatrix::from_fn(rebuilt.nrows(), sample.sensors, centred) - &rebuilt).norm_squared()
+            / rebuilt.len() as f64)
     }
 
     /// The limits come from the fitted rows, as in the survey, so a kernel that learns them by heart has false alarms.
-    fn tried(&self, data: &Data) -> Result<Trial> {
-        let sets: Vec<&[f32]> =
-            [&self.fitted[..], self.held_out].into_iter().chain(data.faults.iter().map(Vec::as_slice)).collect();
-        let statistics = Kpca::statistics_of(data.gpu, &self.components, self.moments(data), &sets.concat())?;
-        let mut rows = statistics.chunks(3).map(|row| [T2, SPE, COMBINED].map(|index| f64::from(row[index])));
-        let mut sets = sets.iter().map(|set| rows.by_ref().take(set.len() / data.sensors).collect::<Vec<_>>());
-        let (fitted, normal) = (sets.next().unwrap_or_default(), sets.next().unwrap_or_default());
+    fn score(&self, sample: &Sample) -> Result<FoldScores> {
+        let all_rows = [&self.fitted, self.held_out, &sample.faults.concat()].concat();
+        let statistics = Kpca::statistics_of(sample.gpu, &self.components, self.moments(sample), &all_rows)?;
+        let mut rows = statistics.chunks(STATISTICS).map(|row| [T2, SPE, COMBINED].map(|index| f64::from(row[index])));
+        let mut next_rows = |values: &[f32]| rows.by_ref().take(values.len() / sample.sensors).collect::<Vec<_>>();
+        let fitted = next_rows(&self.fitted);
+        let normal = next_rows(self.held_out);
+        let faults = sample.faults.iter().map(|fault| next_rows(fault)).collect();
+
+        let config = sample.config;
         let limit = |statistic: usize| {
-            let (scores, config): (Vec<_>, _) = (fitted.iter().map(|row| row[statistic]).collect(), data.config);
-            let width = config.bandwidth.width(mean_and_deviation(scores.iter().copied()).1, scores.len() as f64);
-            Kde { scores: &scores, width: (config.bandwidth_factor * width).max(1e-12) }.limit(config.false_alarms)
+            let scores: Vec<f64> = fitted.iter().map(|row| row[statistic]).collect();
+            let (_, deviation) = mean_and_deviation(scores.iter().copied());
+            let width = config.bandwidth_factor * config.bandwidth.width(deviation, scores.len() as f64);
+            Kde { scores: &scores, width: width.max(1e-12) }.limit(config.false_alarms)
         };
-        Ok(Trial { limits: [T2, SPE, COMBINED].map(limit), normal, faults: sets.collect() })
+        Ok(FoldScores { limits: [T2, SPE, COMBINED].map(limit), normal, faults })
     }
 }
 
 /// The statistics of the held-out rows and of each fault's.
-struct Trial {
-    limits: [f64; 3],
-    normal: Vec<[f64; 3]>,
-    faults: Vec<Vec<[f64; 3]>>,
+struct FoldScores {
+    limits: [f64; STATISTICS],
+    normal: Vec<[f64; STATISTICS]>,
+    faults: Vec<Vec<[f64; STATISTICS]>>,
 }
 
-impl Trial {
-    fn alarms(&self, rows: &[[f64; 3]], statistic: usize) -> f64 {
+impl FoldScores {
+    fn alarms(&self, rows: &[[f64; STATISTICS]], statistic: usize) -> f64 {
         rows.iter().filter(|row| row[statistic] > self.limits[statistic]).count() as f64
     }
 
@@ -111,6 +125,7 @@ impl Trial {
         self.alarms(&faulty, statistic) / faulty.len() as f64
     }
 
+    /// The share of all rows that are judged wrongly.
     fn errors(&self) -> f64 {
         let faulty = self.faults.concat();
         let missed = faulty.len() as f64 - self.alarms(&faulty, COMBINED);
@@ -119,9 +134,10 @@ impl Trial {
 
     /// The mean of the areas under the faults' ROC curves.
     fn area(&self) -> Result<f64> {
-        let area = |fault: &Vec<[f64; 3]>| {
+        let area = |fault: &Vec<[f64; STATISTICS]>| {
             let scores: Vec<_> = self.normal.iter().chain(fault).map(|row| row[COMBINED]).collect();
             let faulty: Vec<_> = (0..scores.len()).map(|row| row >= self.normal.len()).collect();
+            // The area does not depend on the alarms, so the labels stand in for them.
             let metrics = Metrics::new(&scores, &faulty, &faulty).map_err(|cause| Error::Data(cause.to_string()))?;
             Ok(metrics.roc_area.unwrap_or(f64::NAN))
         };
@@ -130,10 +146,11 @@ impl Trial {
 }
 
 /// λ (1ᵀe)² of the uncentred Gram matrix's dominant eigenpair, over the sum of all such terms, which is 1ᵀK1.
-fn entropy(data: &Data, settings: &Kpca) -> Result<f64> {
-    let rows = Matrix::from_rows(data.gpu, data.sensors, &data.normal)?;
-    let (vector, mut recording) = (Matrix::zeros(data.gpu, rows.rows(), 1)?, Recording::new(data.gpu));
-    let gram = Gram::new(settings.kernel_for(data.sensors).as_similarity(), &rows, &rows);
+fn entropy(sample: &Sample, settings: &Kpca) -> Result<f64> {
+    let rows = Matrix::from_rows(sample.gpu, sample.sensors, &sample.normal)?;
+    let vector = Matrix::zeros(sample.gpu, rows.rows(), 1)?;
+    let mut recording = Recording::new(sample.gpu);
+    let gram = Gram::new(settings.kernel_for(sample.sensors).as_similarity(), &rows, &rows);
     let image = gram.product(&mut recording, 0.0, &vector)?;
     let mut program = recording.finish(&[])?;
     let mut apply = |unit: &DVector<f64>| -> Result<DVector<f64>> {
@@ -143,7 +160,7 @@ fn entropy(data: &Data, settings: &Kpca) -> Result<f64> {
     };
     let mut unit = DVector::from_element(rows.rows(), 1.0);
     let total = apply(&unit)?.sum();
-    for _ in 0..POWERS {
+    for _ in 0..POWER_STEPS {
         unit = apply(&unit)?.normalize();
     }
     Ok(unit.dot(&apply(&unit)?) * unit.sum().powi(2) / total)

@@ -28,8 +28,10 @@ named!(Rule, "rule");
 impl Rule {
     /// The width for some rows.
     pub(super) fn width(self, sensors: usize, rows: &[f32]) -> f64 {
+        // Each row of readings is a column here.
         let rows = DMatrix::from_iterator(sensors, rows.len() / sensors, rows.iter().copied().map(f64::from));
-        let (mean, count) = (rows.column_mean(), rows.ncols());
+        let mean = rows.column_mean();
+        let count = rows.ncols();
         let mut distances: Vec<f64> = rows.column_iter().map(|row| row.metric_distance(&mean)).collect();
         distances.sort_by(f64::total_cmp);
         let nearest = |row| {

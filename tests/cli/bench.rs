@@ -1,3 +1,5 @@
+//! `bench` and `check`.
+
 use serde_json::Value;
 
 use crate::support::Folder;

@@ -47,9 +47,11 @@ fn tables(arguments: &str) -> Vec<Value> {
 #[ignore = "needs FORESHOCK_DATA"]
 fn the_nets_find_the_defect_of_the_bearing() {
     let table = &tables("faenet --table 5 --quick")[0];
-    for (row, [first, all]) in [(&table[0], [90.0, 97.0]), (&table[1], [96.0, 99.0])] {
-        let rate = |column: usize| row[column].as_f64().unwrap();
-        assert!(rate(1) >= first && rate(2) >= all && rate(4) <= 2.0, "{row}");
+    for (row, least_of_short, least_of_long) in [(&table[0], 90.0, 97.0), (&table[1], 96.0, 99.0)] {
+        let of_short_run = row[1].as_f64().unwrap();
+        let of_long_run = row[2].as_f64().unwrap();
+        let false_alarms = row[4].as_f64().unwrap();
+        assert!(of_short_run >= least_of_short && of_long_run >= least_of_long && false_alarms <= 2.0, "{row}");
     }
 }
 
@@ -58,8 +60,12 @@ fn the_nets_find_the_defect_of_the_bearing() {
 fn aff_dad_ranks_outliers_as_well_as_pca_and_finds_the_sags() {
     let tables = tables("aff-dad --table 4,8");
     for row in tables[0].as_array().unwrap() {
-        assert!(row[2].as_f64().unwrap() >= row[5].as_f64().unwrap() - 2.0, "{row}");
+        let area = row[2].as_f64().unwrap();
+        let area_of_pca = row[5].as_f64().unwrap();
+        assert!(area >= area_of_pca - 2.0, "{row}");
     }
     let sags = &tables[2][0];
-    assert!(sags[2].as_f64().unwrap() >= 29.0 && sags[4].as_f64().unwrap() <= 1.5, "{sags}");
+    let with_event = sags[2].as_f64().unwrap();
+    let false_alarms = sags[4].as_f64().unwrap();
+    assert!(with_event >= 29.0 && false_alarms <= 1.5, "{sags}");
 }

@@ -1,3 +1,5 @@
+//! Bad input names its cause, and loses nothing.
+
 use crate::support::*;
 
 #[test]

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use crate::review::{pump, time};
-use crate::support::{Folder, plant, rows};
+use crate::stopping_pump::{pump, time};
+use crate::support::{Folder, labelled_plant, rows};
 
+/// What `evaluate model` prints with these `arguments` and `--json`.
 fn json(folder: &Folder, arguments: &str) -> Value {
     serde_json::from_str(&folder.succeed(&format!("evaluate model {arguments} --json"))).unwrap()
 }
@@ -12,11 +13,7 @@ fn json(folder: &Folder, arguments: &str) -> Value {
 #[test]
 fn an_onset_and_a_label_count_the_alarms_that_detect_gives() {
     let folder = Folder::with_model("--method mahalanobis --false-alarms 10%");
-    let label = |row| if row == 0 { "broken" } else { ["0", "1"][usize::from(row >= 341)] };
-    folder.write(
-        "labelled.csv",
-        plant().lines().enumerate().map(|(row, line)| format!("{line},{}\n", label(row))).collect::<String>(),
-    );
+    folder.write("labelled.csv", labelled_plant(341));
     let alarms: Vec<_> =
         rows(&folder.succeed("detect model plant.csv --rows 301-")).iter().map(|row| row["alarm"] == "1").collect();
     let count = |alarms: &[bool]| alarms.iter().filter(|&&alarm| alarm).count();
@@ -53,7 +50,7 @@ fn week_with_two_events() -> Folder {
     let folder = Folder::new();
     folder.write("history.csv", pump(3000, 1, |_, _| ()));
     let is_hot = |row: usize| (2001..=2050).contains(&row) || (8001..=8300).contains(&row);
-    folder.write("week.csv", pump(10_080, 2, |row, values| values[2] += if is_hot(row) { 8.0 } else { 0.0 }));
+    folder.write("week.csv", pump(10_080, 2, |row, values| values.temp += if is_hot(row) { 8.0 } else { 0.0 }));
     folder.succeed("fit history.csv --method mahalanobis --false-alarms 0.01% -o model");
     folder
 }
@@ -82,6 +79,7 @@ fn events_are_held_against_faults_given_as_times_or_periods() {
 
     let text = folder.succeed(&format!("evaluate model week.csv --on-delay 3 --fault {failure}"));
     assert!(text.contains("5 h early") && text.contains("Caught 1 of 1 fault(s). 1 false call-out(s)"), "{text}");
+    assert!(!text.contains("false alarms"), "the warnings of a failure are no false alarms: {text}");
     folder.fail("evaluate model week.csv --fault 2025-01-01T00:00", "no row lies in the fault");
     folder.fail("evaluate model week.csv --fault soon", "is not a period");
 }
@@ -106,17 +104,17 @@ fn the_promise_of_a_fit_allows_for_the_drift_in_its_history_and_for_no_other() {
     let folder = Folder::new();
     // The rate that is promised at most, and the one that comes, if `Flow` creeps by this much a row.
     let promised_and_found = |creep: f64| {
-        folder.write("history.csv", pump(6000, 4, |row, values| values[1] += creep * row as f64));
+        folder.write("history.csv", pump(6000, 4, |row, values| values.flow += creep * row as f64));
         folder.succeed("fit history.csv --rows 1-3000 -o model");
         let model: Value = serde_json::from_str(&folder.succeed("inspect model --json")).unwrap();
         let found = json(&folder, "--normal history.csv --rows 3001-");
-        let rates = [&model["likely_false_alarms"][1], &found["normal_pooled"]["false_alarm_rate"]];
-        rates.map(|rate| rate.as_f64().unwrap())
+        let promised = model["likely_false_alarms"][1].as_f64().unwrap();
+        (promised, found["normal_pooled"]["false_alarm_rate"].as_f64().unwrap())
     };
-    let [promised, found] = promised_and_found(0.0);
+    let (promised, found) = promised_and_found(0.0);
     assert!(found < promised && promised < 0.04, "{promised} {found}");
     assert!(!folder.succeed("inspect model").contains("The history drifts"));
-    let [_, found] = promised_and_found(0.001);
+    let (_, found) = promised_and_found(0.001);
     assert!(found > 0.1, "{found}");
     assert!(folder.succeed("inspect model").contains("The history drifts"));
 }

@@ -1,12 +1,8 @@
 //! Events that keep up with their causes, and their summaries.
 
-use crate::dirty::*;
+use crate::dirt::*;
 use crate::feeds::*;
 use crate::support::{Folder, Row};
-
-fn clean_model() -> Folder {
-    fit(&wide(&training()), "").0
-}
 
 /// The events of 2,000 rows with `faults`, without those of a few rows that noise opens.
 fn events_of(folder: &Folder, faults: impl FnOnce(&mut [Sample])) -> Vec<Row> {
@@ -30,8 +26,8 @@ fn a_second_fault_opens_an_event_of_its_own() {
     folder.succeed("fit train.csv --epochs 1 -o model");
     for first in [8.0, 500.0] {
         let events = events_of(&folder, |samples| {
-            change(samples, FLOW, 200..2000, |x| x + first);
-            change(samples, TEMP, 1200..2000, |x| x + 3.0);
+            change(samples, FLOW, 200..2000, |reading| reading + first);
+            change(samples, TEMP, 1200..2000, |reading| reading + 3.0);
         });
         assert_eq!(column(&events, "sensor_1"), ["Flow", "Temp"]);
         assert_eq!([column(&events, "kind"), column(&events, "open")], [["process"; 2], ["1"; 2]]);
@@ -48,8 +44,8 @@ fn each_event_ends_with_its_own_cause() {
     let folder = clean_model();
     for (flow_until, temp_until) in [(1800, 1200), (1200, 1800)] {
         let events = events_of(&folder, |samples| {
-            change(samples, FLOW, 200..flow_until, |x| x + 8.0);
-            change(samples, TEMP, 800..temp_until, |x| x - 3.0);
+            change(samples, FLOW, 200..flow_until, |reading| reading + 8.0);
+            change(samples, TEMP, 800..temp_until, |reading| reading - 3.0);
         });
         assert_eq!(column(&events, "sensor_1"), ["Flow", "Temp"]);
         for (event, until) in events.iter().zip([flow_until, temp_until]) {
@@ -62,13 +58,13 @@ fn each_event_ends_with_its_own_cause() {
 fn a_steep_worsening_and_a_slow_new_cause_open_events() {
     let folder = clean_model();
     let events = events_of(&folder, |samples| {
-        change(samples, TEMP, 200..2000, |x| x + 2.0);
-        change(samples, TEMP, 1200..2000, |x| x + 5.0);
+        change(samples, TEMP, 200..2000, |reading| reading + 2.0);
+        change(samples, TEMP, 1200..2000, |reading| reading + 5.0);
     });
     assert_eq!(column(&events, "sensor_1"), ["Temp", "Temp"]);
     assert!((1201..1220).contains(&number(&events[1], "start")), "{events:?}");
     let events = events_of(&folder, |samples| {
-        change(samples, FLOW, 200..2000, |x| x + 8.0);
+        change(samples, FLOW, 200..2000, |reading| reading + 8.0);
         (500..2000).for_each(|row| samples[row].values[TEMP] -= (row - 500) as f64 / 200.0);
     });
     assert_eq!(column(&events, "sensor_1"), ["Flow", "Temp"]);
@@ -100,7 +96,7 @@ fn an_event_runs_across_a_short_gap_and_not_across_a_long_one() {
     let folder = clean_model();
     for (minutes, ends) in [(8, vec!["2000"]), (600, vec!["1000", "2000"])] {
         let events = events_of(&folder, |samples| {
-            change(samples, TEMP, 200..2000, |x| x + 3.0);
+            change(samples, TEMP, 200..2000, |reading| reading + 3.0);
             samples[1000..].iter_mut().for_each(|sample| sample.milliseconds += minutes * 60_000);
         });
         assert_eq!(column(&events, "end"), ends);

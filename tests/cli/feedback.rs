@@ -1,7 +1,7 @@
 //! Feedback that sticks: kept periods, `rebaseline`, a column that is gone, and a checkpoint under a new model.
 
 use crate::pumps::*;
-use crate::support::{Folder, data, rows};
+use crate::support::{Folder, data};
 
 /// A pump that is flushed for 40 rows from `start`: its flow is high, and its pressure low.
 fn flushed(seed: u64, count: usize, start: usize) -> Vec<Minute> {
@@ -11,20 +11,21 @@ fn flushed(seed: u64, count: usize, start: usize) -> Vec<Minute> {
 #[test]
 fn a_kept_period_raises_its_event_no_more_and_hides_no_other() {
     let history = flushed(1, 2000, 1000);
-    let (untold, _) = Folder::told("", &history);
-    assert_eq!(untold.found("model march.csv").len(), 1);
-    let (folder, said) = Folder::told("keep = ['1001-1040']", &history);
-    assert!(said.contains("under `keep`") && !said.contains("excursion"), "{said}");
-    assert_none(&folder.found("model march.csv"));
+    let without_keep = Folder::with_plant_file("", &history);
+    assert_eq!(without_keep.detect_events("model march.csv").len(), 1);
+    let folder = Folder::with_plant_file("keep = ['1001-1040']", &history);
+    let notes = folder.fit_notes();
+    assert!(notes.contains("under `keep`") && !notes.contains("excursion"), "{notes}");
+    assert_none(&folder.detect_events("model march.csv"));
     for seed in 2..6 {
-        assert_none(&folder.april(&flushed(seed, 700, 200)).0);
+        assert_none(&folder.events_in_april(&flushed(seed, 700, 200)));
     }
 
     // The same sensor the other way, far less or far more; and another sensor during a flush.
     for by in [-15.0, 4.0, 45.0] {
-        assert_one(&folder.april(&moved(pump(2, 700), FLOW, 400..700, by)).0, "process", "Flow", 401..415);
+        assert_one(&folder.events_in_april(&moved(pump(2, 700), FLOW, 400..700, by)), "process", "Flow", 401..415);
     }
-    let events = folder.april(&moved(flushed(2, 700, 200), VIBRATION, 210..700, 0.8)).0;
+    let events = folder.events_in_april(&moved(flushed(2, 700, 200), VIBRATION, 210..700, 0.8));
     assert!(events.iter().any(|event| (211..215).contains(&event.start)), "{events:#?}");
 }
 
@@ -42,40 +43,41 @@ fn a_kept_period_may_be_faint_noisy_or_frozen() {
         minutes
     };
     for history in [faint, noisy, frozen] {
-        assert!(!Folder::told("", &history(1)).0.found("model march.csv").is_empty());
-        let (folder, _) = Folder::told("keep = ['1001-1100']", &history(1));
-        assert_none(&folder.found("model march.csv"));
-        assert_none(&folder.april(&history(2)).0);
-        assert_one(&folder.april(&moved(pump(3, 700), FLOW, 400..700, 4.0)).0, "process", "Flow", 401..415);
+        assert!(!Folder::with_plant_file("", &history(1)).detect_events("model march.csv").is_empty());
+        let folder = Folder::with_plant_file("keep = ['1001-1100']", &history(1));
+        assert_none(&folder.detect_events("model march.csv"));
+        assert_none(&folder.events_in_april(&history(2)));
+        assert_one(&folder.events_in_april(&moved(pump(3, 700), FLOW, 400..700, 4.0)), "process", "Flow", 401..415);
     }
 }
 
 #[test]
 fn a_kept_date_is_quiet_even_if_the_fit_never_saw_it() {
-    let (folder, said) = Folder::told("keep = ['2026-04-01T03:00/2026-04-01T09:00']", &pump(1, 1000));
-    assert!(said.contains("no training row lies in"), "{said}");
-    assert_none(&folder.april(&flushed(2, 700, 200)).0);
+    let folder = Folder::with_plant_file("keep = ['2026-04-01T03:00/2026-04-01T09:00']", &pump(1, 1000));
+    let notes = folder.fit_notes();
+    assert!(notes.contains("no training row lies in"), "{notes}");
+    assert_none(&folder.events_in_april(&flushed(2, 700, 200)));
 }
 
 #[test]
 fn a_recalibrated_sensor_is_accepted_from_a_short_stretch() {
     for plant in ["", "sensors.Load.role = 'input'"] {
-        let (folder, _) = Folder::told(plant, &pump(1, 2000));
+        let folder = Folder::with_plant_file(plant, &pump(1, 2000));
         // A new zero, a new gain, and another unit.
         type Change = fn(f64) -> f64;
         let changes: [(usize, &str, Change); 3] = [
-            (TEMPERATURE, "Temperature", |x| x + 3.0),
-            (FLOW, "Flow", |x| 1.2 * x),
-            (VIBRATION, "Vibration", |x| x / 25.4),
+            (TEMPERATURE, "Temperature", |reading| reading + 3.0),
+            (FLOW, "Flow", |reading| 1.2 * reading),
+            (VIBRATION, "Vibration", |reading| reading / 25.4),
         ];
         for (sensor, name, change) in changes {
             let mut minutes = moved(pump(2, 1200), SPEED, 900..1200, 9.0);
             minutes.iter_mut().for_each(|minute| minute[sensor] = change(minute[sensor]));
-            let events = folder.april(&minutes).0;
+            let events = folder.events_in_april(&minutes);
             assert!(events.iter().any(|event| event.start < 20 && event.sensor_1 == name), "{events:#?}");
-            let said = folder.said(&format!("rebaseline model april.csv --sensor {name} --rows 1-100 -o new"));
-            assert!(said.contains(&format!("accepted {name} at")), "{said}");
-            assert_one(&folder.found("new april.csv"), "process", "Speed", 901..915);
+            let notes = folder.notes_of(&format!("rebaseline model april.csv --sensor {name} --rows 1-100 -o new"));
+            assert!(notes.contains(&format!("accepted {name} at")), "{notes}");
+            assert_one(&folder.detect_events("new april.csv"), "process", "Speed", 901..915);
         }
         folder.fail("rebaseline model april.csv --sensor Flwo -o new", "did you mean \"Flow\"?");
         folder.fail("rebaseline model april.csv --sensor Flow --rows 1-5 -o new", "give a longer one");
@@ -84,7 +86,7 @@ fn a_recalibrated_sensor_is_accepted_from_a_short_stretch() {
 
 #[test]
 fn a_model_scores_on_when_a_column_is_gone() {
-    let (folder, _) = Folder::told("", &pump(1, 1000));
+    let folder = Folder::with_plant_file("", &pump(1, 1000));
     let without = |columns: &[usize]| {
         let line = |line: &str| {
             let cells = line.split(',').enumerate().filter(|(column, _)| !columns.contains(column));
@@ -93,18 +95,18 @@ fn a_model_scores_on_when_a_column_is_gone() {
         csv(4, &moved(pump(2, 400), VIBRATION, 300..400, 0.5)).lines().map(line).collect::<String>()
     };
     folder.write("april.csv", without(&[1 + PRESSURE]));
-    assert!(folder.said("detect model april.csv").contains("no column is called \"Pressure\"; scoring goes on"));
-    let events = folder.found("model april.csv");
+    assert!(folder.notes_of("detect model april.csv").contains("no column is called \"Pressure\"; scoring goes on"));
+    let events = folder.detect_events("model april.csv");
     let seen: Vec<(&str, &str)> = events.iter().map(|event| (&*event.kind, &*event.sensor_1)).collect();
     assert_eq!(seen, [("process", "Vibration"), ("sensor", "Pressure")]);
-    assert_eq!(folder.feed("watch model", &without(&[1 + PRESSURE])).rows(), rows(&folder.read("rows.csv")));
+    assert_eq!(folder.feed("watch model", &without(&[1 + PRESSURE])).rows(), folder.verdicts());
     folder.write("april.csv", without(&[1, 2, 3]));
     folder.fail("detect model april.csv", "no column is called");
 }
 
 #[test]
 fn a_checkpoint_carries_its_streams_and_events_over_to_a_new_model() {
-    let (folder, _) = Folder::told("", &pump(1, 1000));
+    let folder = Folder::with_plant_file("", &pump(1, 1000));
     folder.succeed("fit march.csv --config plant.toml --seed 1 -o same");
     folder.succeed("fit march.csv --config plant.toml --columns Vibration,Speed,Flow,Load -o fewer");
     let text = csv(4, &moved(moved(pump(2, 900), FLOW, 50..70, 9.0), VIBRATION, 400..900, 0.6));
@@ -144,7 +146,7 @@ fn a_recalibrated_bearing_hides_no_failing_one() {
     folder.write("raised.csv", text.unwrap().lines().map(raise).collect::<String>());
     folder.command("rebaseline model raised.csv --rows 1-72 -o new").args(["--sensor", "Bearing 2"]).status().unwrap();
     for (model, for_the_second) in [("model", 1), ("new", 0)] {
-        let events = folder.found(&format!("{model} raised.csv"));
+        let events = folder.detect_events(&format!("{model} raised.csv"));
         let count = |sensor: &str| events.iter().filter(|event| event.sensor_1 == sensor).count();
         assert!(count("Bearing 2") == for_the_second && count("Bearing 1") > 0, "{model}: {events:#?}");
     }

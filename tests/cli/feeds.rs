@@ -8,9 +8,17 @@ use foreshock::stats::random::normal;
 use foreshock::table::{Clock, Time};
 
 use crate::support::{Folder, Row, rows};
+pub use crate::support::{assert_same_verdicts, column};
 
+/// The sensors.
 pub const NAMES: [&str; 8] = ["Feed", "Pressure", "Temp", "Level", "Amps", "Vib", "Flow", "Valve"];
+// The indices of some of them.
+pub const FEED: usize = 0;
+pub const PRESSURE: usize = 1;
 pub const TEMP: usize = 2;
+pub const AMPS: usize = 4;
+pub const FLOW: usize = 6;
+pub const VALVE: usize = 7;
 /// The start of 2 June 2026, in Unix time.
 const START: i64 = 1_780_358_400;
 
@@ -28,6 +36,7 @@ pub fn history(rows: usize, seed: u64, seconds: i64) -> Vec<Sample> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut factors = [(); 3].map(|()| normal(&mut rng));
     let sample = |row: usize| {
+        // The squares of the two weights add up to 1, which keeps the variance.
         factors = factors.map(|factor| 0.9 * factor + 0.436 * normal(&mut rng));
         let value = |(sensor, loadings): (usize, &[f64; 3])| {
             let common: f64 = loadings.iter().zip(factors).map(|(loading, factor)| loading * factor).sum();
@@ -50,6 +59,7 @@ pub fn stamp(milliseconds: i64) -> String {
     Time::new(Clock::Calendar, (1000 * START + milliseconds) * 1_000_000).unwrap().to_string()
 }
 
+/// A reading as text. A missing one is empty.
 pub fn cell(value: f64) -> String {
     if value.is_nan() { String::new() } else { format!("{value:.3}") }
 }
@@ -63,6 +73,7 @@ impl Sample {
         START + self.milliseconds / 1000
     }
 
+    /// Its readings as text.
     pub fn cells(&self, separator: &str) -> String {
         self.values.iter().copied().map(cell).collect::<Vec<_>>().join(separator)
     }
@@ -80,10 +91,12 @@ pub fn lines<T>(header: &str, items: impl IntoIterator<Item = T>, line: impl FnM
     header.into_iter().chain(items.into_iter().map(line)).map(|line| line + "\n").collect()
 }
 
+/// CSV with a column for each sensor.
 pub fn wide(samples: &[Sample]) -> String {
     lines(&format!("time,{}", NAMES.join(",")), samples, |sample| format!("{},{}", sample.time(), sample.cells(",")))
 }
 
+/// An object for each row.
 pub fn json_lines(samples: &[Sample]) -> String {
     lines("", samples, |sample| format!("{{\"time\": \"{}\", {}}}", sample.time(), sample.members()))
 }
@@ -119,11 +132,13 @@ pub fn melted(samples: &[Sample], late: i64) -> Vec<Reading> {
     readings
 }
 
+/// The same readings, sensor after sensor.
 pub fn by_tag(mut readings: Vec<Reading>) -> Vec<Reading> {
     readings.sort_by_key(|reading| reading.sensor);
     readings
 }
 
+/// CSV with a line for each reading.
 pub fn long(readings: &[Reading]) -> String {
     lines("time,tag,value", readings, |reading| {
         format!("{},{},{}", reading.time(), reading.name(), cell(reading.value))
@@ -150,12 +165,14 @@ impl Answer {
         rows(&self.output)
     }
 
+    /// Asserts that standard error has these `words`.
     #[track_caller]
     pub fn says(self, words: &str) -> Answer {
         assert!(self.notes.contains(words), "no {words:?} in {:?}", self.notes);
         self
     }
 
+    /// Asserts that the command failed, with these `words`.
     #[track_caller]
     pub fn fails(self, words: &str) -> Answer {
         assert!(!self.success, "it succeeded, and said {:?}", self.notes);
@@ -195,23 +212,9 @@ impl Folder {
         Answer::of(self.command(&format!("detect model data.csv {options}")).output().unwrap())
     }
 
+    /// Gives `watch` this `text` as its feed.
     pub fn watch(&self, text: &str, options: &str) -> Answer {
         self.feed(&format!("watch model --format csv {options}"), text)
-    }
-}
-
-pub fn column<'a>(rows: &'a [Row], name: &str) -> Vec<&'a str> {
-    rows.iter().map(|row| row[name].as_str()).collect()
-}
-
-/// Asserts that two outputs have the same verdicts in the same order, whatever their rows' numbers and times.
-#[track_caller]
-pub fn assert_same_verdicts(found: &[Row], expected: &[Row]) {
-    assert_eq!(found.len(), expected.len());
-    for (found, expected) in found.iter().zip(expected) {
-        let [a, b] = [found, expected].map(|row| row["score"].parse::<f64>().unwrap());
-        let is_same = ["alarm", "status", "event"].iter().all(|&key| found[key] == expected[key]);
-        assert!(is_same && (a - b).abs() <= 1e-4 * b, "{found:?} is not {expected:?}");
     }
 }
 

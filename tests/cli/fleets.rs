@@ -8,19 +8,30 @@ use crate::support::{Folder, Row, assert_same_scores, rows};
 
 const FAILING: u64 = 17;
 
-/// `count` rows of each of the `assets`, whose sensors all have their own gain and zero if they `differ`. From its row
-/// `onset`, the vibration of one creeps up by a deviation in 50 rows.
-fn fleet(month: usize, assets: Range<u64>, count: usize, onset: usize, differ: bool) -> String {
+/// How the assets of a fleet compare.
+#[derive(Clone, Copy, PartialEq)]
+enum Scales {
+    Alike,
+    /// Each sensor of each has its own gain and zero.
+    Own,
+}
+
+/// `count` rows of each of the `assets`. From the row `onset`, the vibration of one creeps up by a deviation in 50 rows.
+fn fleet(month: usize, assets: Range<u64>, count: usize, onset: Option<usize>, scales: Scales) -> String {
     let asset = |asset: u64| {
         let mut rng = fastrand::Rng::with_seed(asset);
         let mut minutes = pump(1000 * month as u64 + asset, count);
-        for (row, minute) in minutes.iter_mut().enumerate().skip(onset).filter(|_| asset == FAILING) {
-            minute[VIBRATION] += 0.002 * (row - onset) as f64;
+        if let Some(onset) = onset.filter(|_| asset == FAILING) {
+            for (since_onset, minute) in minutes[onset..].iter_mut().enumerate() {
+                minute[VIBRATION] += 0.002 * since_onset as f64;
+            }
         }
-        for sensor in (0..6).filter(|_| differ) {
-            let gain = 0.5 + 1.5 * rng.f64();
-            let zero = 10.0 * rng.f64();
-            minutes.iter_mut().for_each(|minute| minute[sensor] = gain * minute[sensor] + zero);
+        if scales == Scales::Own {
+            for sensor in LOAD..=SPEED {
+                let gain = 0.5 + 1.5 * rng.f64();
+                let zero = 10.0 * rng.f64();
+                minutes.iter_mut().for_each(|minute| minute[sensor] = gain * minute[sensor] + zero);
+            }
         }
         minutes
     };
@@ -34,8 +45,8 @@ fn fleet(month: usize, assets: Range<u64>, count: usize, onset: usize, differ: b
 /// Asserts that the failing pump has the highest score and an event for its vibration, and that at most so many `others` do.
 #[track_caller]
 fn assert_only_the_failing_one(folder: &Folder, model: &str, others: usize) -> Vec<Row> {
-    let events = folder.found(&format!("{model} april.csv --stream asset --expected"));
-    let rows = rows(&folder.read("rows.csv"));
+    let events = folder.detect_events(&format!("{model} april.csv --stream asset --expected"));
+    let rows = folder.verdicts();
     let score = |row: &&Row| row["score"].parse::<f64>().unwrap();
     assert_eq!(rows.iter().max_by(|a, b| score(a).total_cmp(&score(b))).unwrap()["stream"], "pump17");
     assert!(events.iter().any(|event| event.stream == "pump17" && event.sensor_1 == "Vibration"), "{events:#?}");
@@ -47,10 +58,10 @@ fn assert_only_the_failing_one(folder: &Folder, model: &str, others: usize) -> V
 #[test]
 fn of_fifty_scaled_copies_the_failing_one_stands_out() {
     let folder = Folder::new();
-    folder.write("march.csv", fleet(3, 0..50, 400, usize::MAX, true));
-    folder.write("april.csv", fleet(4, 0..50, 600, 400, true));
-    let said = folder.said("fit march.csv --stream asset -o model");
-    assert!(said.contains("each of 50 asset(s) is measured against its own level and scale"), "{said}");
+    folder.write("march.csv", fleet(3, 0..50, 400, None, Scales::Own));
+    folder.write("april.csv", fleet(4, 0..50, 600, Some(400), Scales::Own));
+    let notes = folder.notes_of("fit march.csv --stream asset -o model");
+    assert!(notes.contains("each of 50 asset(s) is measured against its own level and scale"), "{notes}");
     let scored = assert_only_the_failing_one(&folder, "model", 2);
     // Expected values are in each asset's own readings.
     let outside = scored.iter().zip(rows(&folder.read("april.csv"))).filter(|(row, read)| {
@@ -66,17 +77,17 @@ fn a_new_asset_learns_its_baseline_from_its_first_stretch() {
     folder.write("plant.toml", "baselines = 'own'");
     folder.write("one.csv", csv(3, &pump(1, 2000)));
     folder.succeed("fit one.csv --config plant.toml -o model");
-    folder.write("march.csv", fleet(3, 60..70, 1000, usize::MAX, true));
+    folder.write("march.csv", fleet(3, 60..70, 1000, None, Scales::Own));
     folder.succeed("fit march.csv --stream asset -o fleet");
-    folder.write("april.csv", fleet(4, 0..50, 700, 500, true));
-    assert!(folder.said("detect fleet april.csv --stream asset").contains("no baseline for \"pump0\""));
+    folder.write("april.csv", fleet(4, 0..50, 700, Some(500), Scales::Own));
+    assert!(folder.notes_of("detect fleet april.csv --stream asset").contains("no baseline for \"pump0\""));
     for model in ["model", "fleet"] {
         let rows = assert_only_the_failing_one(&folder, model, 3);
         assert!(rows[..50 * 200].iter().all(|row| row["status"] == "warming" && row["alarm"] == "0"));
     }
 
     // A restart, within the stretch or after it, changes nothing.
-    let text = fleet(4, 16..19, 400, 300, true);
+    let text = fleet(4, 16..19, 400, Some(300), Scales::Own);
     let lines: Vec<&str> = text.lines().collect();
     let watch = |part: Range<usize>| {
         let input = format!("{}\n{}\n", lines[0], lines[part].join("\n"));
@@ -89,18 +100,18 @@ fn a_new_asset_learns_its_baseline_from_its_first_stretch() {
 #[test]
 fn assets_that_read_alike_share_their_baseline() {
     let folder = Folder::new();
-    folder.write("march.csv", fleet(3, 0..10, 300, usize::MAX, false));
-    assert!(!folder.said("fit march.csv --stream asset --method scan -o model").contains("own level"));
+    folder.write("march.csv", fleet(3, 0..10, 300, None, Scales::Alike));
+    assert!(!folder.notes_of("fit march.csv --stream asset --method scan -o model").contains("own level"));
     // So a new one that is faulty from its first row has an event.
-    folder.write("april.csv", fleet(4, 17..18, 200, 0, false));
-    assert_one(&folder.found("model april.csv --stream asset"), "process", "Vibration", 1..150);
+    folder.write("april.csv", fleet(4, 17..18, 200, Some(0), Scales::Alike));
+    assert_one(&folder.detect_events("model april.csv --stream asset"), "process", "Vibration", 1..150);
 }
 
 #[test]
 fn one_asset_of_a_fleet_can_be_rebaselined() {
-    for differ in [true, false] {
+    for scales in [Scales::Own, Scales::Alike] {
         let folder = Folder::new();
-        folder.write("march.csv", fleet(3, 0..3, 1000, usize::MAX, differ));
+        folder.write("march.csv", fleet(3, 0..3, 1000, None, scales));
         folder.write("plant.toml", QUICK);
         folder.succeed("fit march.csv --stream asset --config plant.toml -o model");
         let replaced = |text: String| {
@@ -112,15 +123,15 @@ fn one_asset_of_a_fleet_can_be_rebaselined() {
             };
             text.lines().map(line).collect::<String>()
         };
-        folder.write("april.csv", replaced(fleet(4, 0..3, 400, usize::MAX, differ)));
-        folder.write("stretch.csv", replaced(fleet(5, 1..2, 150, usize::MAX, differ)));
-        assert_one(&folder.found("model april.csv --stream asset"), "process", "Speed", 1..10);
+        folder.write("april.csv", replaced(fleet(4, 0..3, 400, None, scales)));
+        folder.write("stretch.csv", replaced(fleet(5, 1..2, 150, None, scales)));
+        assert_one(&folder.detect_events("model april.csv --stream asset"), "process", "Speed", 1..10);
         folder.succeed("rebaseline model stretch.csv --stream asset --sensor Speed -o new");
-        assert_none(&folder.found("new april.csv --stream asset"));
-        if differ {
-            folder.write("stretch.csv", replaced(fleet(5, 1..2, 1000, usize::MAX, differ)));
+        assert_none(&folder.detect_events("new april.csv --stream asset"));
+        if scales == Scales::Own {
+            folder.write("stretch.csv", replaced(fleet(5, 1..2, 1000, None, scales)));
             folder.succeed("rebaseline model stretch.csv --stream asset --sensor * -o new");
-            assert_none(&folder.found("new april.csv --stream asset"));
+            assert_none(&folder.detect_events("new april.csv --stream asset"));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use foreshock::stats::random::normal;
 
-use crate::dirty::*;
+use crate::dirt::*;
 use crate::feeds::*;
 use crate::support::{Folder, Row};
 
@@ -10,15 +10,11 @@ fn kinds_and_sensors(events: &[Row]) -> Vec<[&str; 2]> {
     events.iter().map(|event| [&*event["kind"], &*event["sensor_1"]]).collect()
 }
 
-fn clean_model() -> Folder {
-    fit(&wide(&training()), "").0
-}
-
 #[test]
 fn a_frozen_sensor_that_nothing_contradicts_gets_a_status_and_an_event_but_no_alarm() {
     let mut rng = fastrand::Rng::with_seed(3);
     let mut ambient = || format!("{:.2}", 20.0 + 0.5 * normal(&mut rng));
-    let (folder, _) = fit(&with_column(&training(), "Ambient", |_, _| ambient()), "");
+    let folder = Folder::fitted(&with_column(&training(), "Ambient", |_, _| ambient()), "");
     let frozen = with_column(&raised(0.0), "Ambient", |row, _| if row < 500 { ambient() } else { "20.03".to_owned() });
     let verdicts = folder.detect(&frozen, "").rows();
     assert!(verdicts[4..500].iter().all(|row| row["status"] == "ok"));
@@ -68,7 +64,7 @@ fn a_sensor_may_rest_where_it_did_in_training() {
             cell(if shut.contains(&(row % 1000)) { 0.0 } else { (2.0 + normal(&mut rng)).abs() })
         }
     };
-    let (folder, _) = fit(&with_column(&training(), "Bypass", valve(100..140)), "");
+    let folder = Folder::fitted(&with_column(&training(), "Bypass", valve(100..140)), "");
     let verdicts = folder.detect(&with_column(&raised(0.0), "Bypass", valve(100..900)), "").rows();
     assert!(verdicts.iter().all(|row| row["status"] != "frozen"));
 }
@@ -87,8 +83,8 @@ fn a_renamed_sensor_gets_an_event_and_a_short_outage_does_not() {
 
 #[test]
 fn coarser_readings_raise_no_alarm_and_hide_no_gross_fault() {
-    let head = |sample: &Sample| 2.97 + 0.001 * (sample.values[0] - 50.0);
-    let (folder, _) = fit(&with_column(&training(), "Head", |_, sample| format!("{:.6}", head(sample))), "");
+    let head = |sample: &Sample| 2.97 + 0.001 * (sample.values[FEED] - 50.0);
+    let folder = Folder::fitted(&with_column(&training(), "Head", |_, sample| format!("{:.6}", head(sample))), "");
     for first_rounded in [0, 300] {
         let rounded =
             |row: usize, sample: &Sample| format!("{:.*}", if row < first_rounded { 6 } else { 2 }, head(sample));
@@ -108,16 +104,17 @@ fn a_whole_export_without_decimals_is_still_judged() {
     let mut samples = raised(2.0);
     samples.iter_mut().flat_map(|sample| &mut sample.values).for_each(|value| *value = value.round());
     let verdicts = clean_model().detect(&wide(&samples), "").says("steps of 1,").rows();
-    let rates = [alarm_rate(&verdicts[..500]), alarm_rate(&verdicts[500..])];
-    assert!(rates[0] <= 0.02 && rates[1] >= 0.95, "{rates:?}");
+    let false_alarms = alarm_rate(&verdicts[..500]);
+    let detection = alarm_rate(&verdicts[500..]);
+    assert!(false_alarms <= 0.02 && detection >= 0.95, "{detection} at {false_alarms}");
 }
 
 #[test]
 fn health_and_events_go_on_from_a_checkpoint() {
     let mut samples = raised(3.0);
-    change(&mut samples, 0, 100..1000, |_| 50.123);
-    change(&mut samples, 1, 280..1000, |_| f64::NAN);
-    change(&mut samples, FLOW, 700..1000, |x| x + 8.0);
+    change(&mut samples, FEED, 100..1000, |_| 50.123);
+    change(&mut samples, PRESSURE, 280..1000, |_| f64::NAN);
+    change(&mut samples, FLOW, 700..1000, |reading| reading + 8.0);
     let folder = clean_model();
     let parts = [0..115, 115..295, 295..710, 710..1000];
     let resumed: Vec<Row> =

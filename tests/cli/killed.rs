@@ -43,12 +43,14 @@ fn a_model_survives() {
 
 #[test]
 fn a_checkpoint_survives() {
-    let (folder, text) = (Folder::with_model("--method pca"), plant());
+    let folder = Folder::with_model("--method pca");
+    let text = plant();
     let mut watch = folder.command("watch model --checkpoint state");
     // The driver must not be the one to write too much.
     watch.env("MESA_SHADER_CACHE_DISABLE", "true").env("__GL_SHADER_DISK_CACHE", "0");
     let mut child = watch.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let (mut input, lines) = (child.stdin.take().unwrap(), text.lines().collect::<Vec<_>>());
+    let mut input = child.stdin.take().unwrap();
+    let lines = text.lines().collect::<Vec<_>>();
     writeln!(input, "{}\n{}", lines[0], lines[1]).unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).lines().nth(1).unwrap().unwrap();
     limit_files(child.id());
@@ -57,6 +59,7 @@ fn a_checkpoint_survives() {
     drop(input);
     assert_killed_while_writing(&folder, child);
 
-    let (model, state) = (Model::load(folder.path("model")).unwrap(), std::fs::read(folder.path("state")).unwrap());
+    let model = Model::load(folder.path("model")).unwrap();
+    let state = std::fs::read(folder.path("state")).unwrap();
     assert!(Monitor::resume(&Gpu::new().unwrap(), &model, &state).unwrap().rows() < 2);
 }

@@ -3,8 +3,10 @@
 use crate::feeds::*;
 use crate::support::{Folder, rows};
 
+/// Writes rows as one kind of source does.
 type Layout = fn(&[Sample]) -> String;
 
+/// A time in UTC.
 fn iso(time: String) -> String {
     time.replace(' ', "T") + "Z"
 }
@@ -32,6 +34,7 @@ const LAYOUTS: [(&str, Layout); 16] = [
         lines(r#""VarName";"TimeString";"VarValue";"Validity";"Time_ms""#, melted(samples, 0), |reading| {
             let time = reading.time();
             let local = format!("{}.{}.{} {}", &time[8..10], &time[5..7], &time[..4], &time[11..]);
+            // The panel counts millionths of a day since 1900, as spreadsheets count days.
             let days = format!("{:.4}", 46_175e6 + reading.milliseconds as f64 / 86.4);
             format!(
                 "\"{}\";\"{local}\";{};1;{}",
@@ -135,6 +138,11 @@ const LAYOUTS: [(&str, Layout); 16] = [
     ("a last line that is half written", |samples| wide(samples) + "2026-06-09 01:00:00,50.1"),
 ];
 
+fn layout(name: &str) -> Layout {
+    let (_, layout) = LAYOUTS.into_iter().find(|(own_name, _)| *own_name == name).unwrap();
+    layout
+}
+
 #[test]
 fn every_layout_is_fitted_and_scored_as_a_plain_table_is() {
     let training = history(1000, 1, 60);
@@ -156,7 +164,7 @@ fn every_layout_is_fitted_and_scored_as_a_plain_table_is() {
 fn a_hole_in_one_tag_is_missing_and_no_event() {
     let folder = Folder::fitted(&three_times(&history(1000, 1, 60)), "");
     let mut samples = history(200, 2, 60);
-    samples[98..118].iter_mut().for_each(|sample| sample.values[1] = f64::NAN);
+    samples[98..118].iter_mut().for_each(|sample| sample.values[PRESSURE] = f64::NAN);
     let found = folder.detect(&three_times(&samples), "").rows();
     let missing: Vec<usize> = (1..=200).filter(|row| found[row - 1]["status"] == "missing").collect();
     assert_eq!(missing, Vec::from_iter(99..=118));
@@ -165,7 +173,7 @@ fn a_hole_in_one_tag_is_missing_and_no_event() {
 
 #[test]
 fn a_record_number_never_alarms() {
-    let (_, logger) = LAYOUTS[9];
+    let logger = layout("a logger's records");
     let folder = Folder::fitted(&logger(&history(1500, 1, 60)), "--rows 1-250");
     let found = rows(&folder.succeed("detect model train.csv"));
     assert!(found.iter().all(|row| row["sensor_1"] != "RECORD"));
@@ -174,7 +182,7 @@ fn a_record_number_never_alarms() {
 
 #[test]
 fn dates_are_read_in_the_order_that_gives_an_even_pace() {
-    let (_, year_first) = LAYOUTS[10];
+    let year_first = layout("years first, with two digits");
     let folder = Folder::fitted(&year_first(&history(300, 1, 7200)), "");
     assert!(rows(&folder.succeed("detect model train.csv")).iter().all(|row| row["status"] != "gap"));
     assert!(folder.watch(&folder.read("train.csv"), "").rows().iter().all(|row| row["status"] != "gap"));

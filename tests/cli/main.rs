@@ -1,6 +1,15 @@
 //! The `foreshock` program, from outside.
 
+// What the tests share. `tests/serve` uses `feeds` and `support` too.
+mod dirt;
+pub mod feeds;
+mod pages;
+pub mod pumps;
+mod stopping_pump;
+pub mod support;
+
 mod bench;
+mod completions;
 mod dirty;
 mod ensembles;
 mod errors;
@@ -8,7 +17,6 @@ mod evaluate;
 mod events;
 mod exports;
 mod feedback;
-pub mod feeds;
 mod fleets;
 mod health;
 mod killed;
@@ -16,12 +24,11 @@ mod layouts;
 mod oddities;
 mod outputs;
 mod plant;
-pub mod pumps;
 mod report;
 mod reproduce;
 mod review;
 mod scoring;
-pub mod support;
 mod times;
 mod tune;
+mod tutorial;
 mod watching;

@@ -2,7 +2,7 @@
 
 use foreshock::stats::random::normal;
 
-use crate::dirty::{alarm_rate, fill, fit, raised, training, with_column};
+use crate::dirt::{alarm_rate, fill, raised, training, with_column};
 use crate::feeds::*;
 use crate::support::Folder;
 
@@ -30,7 +30,7 @@ fn unix_milliseconds_are_the_time_under_any_name() {
             format!("{},{},192,{}", reading.name(), cell(reading.value), 1_780_000_000_000 + reading.milliseconds)
         })
     };
-    let (folder, _) = fit(&layout(&training()), "");
+    let folder = Folder::fitted(&layout(&training()), "");
     assert_finds_the_fault(&folder.detect(&layout(&faulty(2)), "").rows());
 }
 
@@ -65,7 +65,7 @@ fn a_countdown_and_a_noisy_totaliser_never_alarm_for_counting_but_are_watched() 
     for (rate, noise) in [(-1.8, 0.0), (1.8, 1.0)] {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut count = |row: usize| 1e5 + rate * row as f64 + noise * normal(&mut rng);
-        let (folder, _) = fit(&with_column(&training(), "Total", |row, _| cell(count(row))), "");
+        let folder = Folder::fitted(&with_column(&training(), "Total", |row, _| cell(count(row))), "");
         let leaping = |row, _: &Sample| cell(count(9000 + row) + if row < 900 { 0.0 } else { 1000.0 * rate });
         let verdicts = folder.detect(&with_column(&raised(0.0), "Total", leaping), "").rows();
         assert!(alarm_rate(&verdicts[..900]) <= 0.02, "{rate}: {}", alarm_rate(&verdicts));
@@ -75,8 +75,8 @@ fn a_countdown_and_a_noisy_totaliser_never_alarm_for_counting_but_are_watched() 
 
 #[test]
 fn readings_in_steps_that_are_no_power_of_ten_raise_no_event() {
-    let head = |sample: &Sample| 2.97 + 0.001 * (sample.values[0] - 50.0);
-    let (folder, _) = fit(&with_column(&training(), "Head", |_, sample| format!("{:.6}", head(sample))), "");
+    let head = |sample: &Sample| 2.97 + 0.001 * (sample.values[FEED] - 50.0);
+    let folder = Folder::fitted(&with_column(&training(), "Head", |_, sample| format!("{:.6}", head(sample))), "");
     for step in [0.004, 0.005] {
         let stepped = |_, sample: &Sample| format!("{:.3}", (head(sample) / step).round() * step);
         let verdicts = folder.detect(&with_column(&raised(0.0), "Head", stepped), "").rows();

@@ -1,7 +1,7 @@
 //! The plant file: periods, the run condition, roles, units and hard limits.
 
 use crate::pumps::*;
-use crate::support::{Folder, assert_same_scores, data, rows};
+use crate::support::{Folder, assert_same_scores, data};
 
 fn inspected(folder: &Folder) -> serde_json::Value {
     serde_json::from_str(&folder.succeed("inspect model --json")).unwrap()
@@ -12,14 +12,15 @@ fn an_excluded_period_is_not_learnt() {
     // Screening takes a fault that fills a third of the history for a mode.
     let history = moved(pump(1, 1500), VIBRATION, 500..1000, 0.8);
     let relapse = moved(pump(2, 400), VIBRATION, 200..400, 0.8);
-    assert_none(&Folder::told("", &history).0.april(&relapse).0);
+    assert_none(&Folder::with_plant_file("", &history).events_in_april(&relapse));
     for period in ["501-1000", "2026-03-01T08:20/2026-03-01T16:39", "2026/03/01 08:20/2026/03/01 16:39 in march.csv"] {
-        let (folder, said) = Folder::told(&format!("exclude = [{period:?}]"), &history);
-        assert!(said.contains("left out 500 row(s) under `exclude`: rows 501-1000"), "{said}");
-        assert_one(&folder.april(&relapse).0, "process", "Vibration", 201..204);
+        let folder = Folder::with_plant_file(&format!("exclude = [{period:?}]"), &history);
+        let notes = folder.fit_notes();
+        assert!(notes.contains("left out 500 row(s) under `exclude`: rows 501-1000"), "{notes}");
+        assert_one(&folder.events_in_april(&relapse), "process", "Vibration", 201..204);
     }
-    let said = Folder::told("exclude = ['2026-03-02', '2025-01-01/2025-01-02']", &history).1;
-    assert!(said.contains("rows 1441-1500") && said.contains("no training row lies in \"2025-01-01/"), "{said}");
+    let notes = Folder::with_plant_file("exclude = ['2026-03-02', '2025-01-01/2025-01-02']", &history).fit_notes();
+    assert!(notes.contains("rows 1441-1500") && notes.contains("no training row lies in \"2025-01-01/"), "{notes}");
 }
 
 /// A pump that stands in the first 100 of every 400 rows, and takes 15 rows to warm up.
@@ -39,9 +40,11 @@ const RUNNING: &str = "running = { sensor = 'speed', above = 100, settle = '15m'
 
 #[test]
 fn rows_that_are_off_are_not_learnt_and_do_not_alarm() {
-    let (folder, said) = Folder::told(&format!("{RUNNING}sensors.Pressure.low = 4"), &shifts(1, 2000));
-    assert!(said.contains("left out 575 row(s) in which the plant was off or settling"), "{said}");
-    let (events, rows) = folder.april(&shifts(2, 2000));
+    let folder = Folder::with_plant_file(&format!("{RUNNING}sensors.Pressure.low = 4"), &shifts(1, 2000));
+    let notes = folder.fit_notes();
+    assert!(notes.contains("left out 575 row(s) in which the plant was off or settling"), "{notes}");
+    let events = folder.events_in_april(&shifts(2, 2000));
+    let rows = folder.verdicts();
     assert_none(&events);
     for (index, row) in rows.iter().enumerate() {
         assert_eq!(row["status"] == "off", index % 400 < 115, "{row:?}");
@@ -49,14 +52,20 @@ fn rows_that_are_off_are_not_learnt_and_do_not_alarm() {
     }
     assert!(rows.iter().filter(|row| row["alarm"] == "1").count() < 30);
     // A small fault is seen soon after a start, and a dead tag does not pass for a stop.
-    assert_one(&folder.april(&moved(shifts(3, 800), VIBRATION, 500..800, 0.3)).0, "process", "Vibration", 516..535);
-    assert_one(&folder.april(&moved(shifts(3, 800), SPEED, 495..800, f64::NAN)).0, "sensor", "Speed", 569..570);
+    assert_one(
+        &folder.events_in_april(&moved(shifts(3, 800), VIBRATION, 500..800, 0.3)),
+        "process",
+        "Vibration",
+        516..535,
+    );
+    assert_one(&folder.events_in_april(&moved(shifts(3, 800), SPEED, 495..800, f64::NAN)), "sensor", "Speed", 569..570);
 }
 
 #[test]
 fn a_restart_of_watch_keeps_the_settling_time() {
-    let (folder, _) = Folder::told(&format!("{RUNNING}sensors.Load.role = 'input'"), &shifts(1, 1200));
-    let (_, expected) = folder.april(&shifts(2, 700));
+    let folder = Folder::with_plant_file(&format!("{RUNNING}sensors.Load.role = 'input'"), &shifts(1, 1200));
+    folder.events_in_april(&shifts(2, 700));
+    let expected = folder.verdicts();
     let text = folder.read("april.csv");
     let lines: Vec<&str> = text.lines().collect();
     let mut found = Vec::new();
@@ -70,12 +79,15 @@ fn a_restart_of_watch_keeps_the_settling_time() {
 #[test]
 fn an_input_explains_the_others_and_is_never_blamed() {
     let heavy = || loaded(2, 900, |row| if row >= 300 { 6.0 } else { 0.0 });
-    assert!(!Folder::told("", &pump(1, 2000)).0.april(&heavy()).0.is_empty());
-    let (folder, said) = Folder::told("[sensors.Load]\nrole = 'input'\n[sensors.Flow]\nunit = 'm3/h'", &pump(1, 2000));
-    assert!(said.contains("explained in part by the inputs: Flow, Pressure, Temperature\n"), "{said}");
-    assert_none(&folder.april(&heavy()).0);
+    assert!(!Folder::with_plant_file("", &pump(1, 2000)).events_in_april(&heavy()).is_empty());
+    let folder =
+        Folder::with_plant_file("[sensors.Load]\nrole = 'input'\n[sensors.Flow]\nunit = 'm3/h'", &pump(1, 2000));
+    let notes = folder.fit_notes();
+    assert!(notes.contains("explained in part by the inputs: Flow, Pressure, Temperature\n"), "{notes}");
+    assert_none(&folder.events_in_april(&heavy()));
 
-    let (events, rows) = folder.april(&moved(heavy(), FLOW, 600..900, -4.0));
+    let events = folder.events_in_april(&moved(heavy(), FLOW, 600..900, -4.0));
+    let rows = folder.verdicts();
     assert_one(&events, "process", "Flow", 601..610);
     assert!(events[0].summary.contains("m3/h below its expected 15"), "{events:?}");
     assert!(rows.iter().all(|row| ["sensor_1", "sensor_2", "sensor_3"].iter().all(|&key| row[key] != "Load")));
@@ -85,7 +97,7 @@ fn an_input_explains_the_others_and_is_never_blamed() {
     }
     // Without its input, the model says so and still sees a fault.
     let blind = moved(moved(pump(3, 900), LOAD, 100..900, f64::NAN), VIBRATION, 600..900, 0.4);
-    let events = folder.april(&blind).0;
+    let events = folder.events_in_april(&blind);
     let seen: Vec<(&str, &str)> = events.iter().map(|event| (&*event.kind, &*event.sensor_1)).collect();
     assert_eq!(seen, [("process", "Vibration"), ("sensor", "Load")]);
 }
@@ -97,19 +109,25 @@ fn an_input_may_act_along_a_bent_line() {
         minutes.iter_mut().for_each(|minute| minute[VIBRATION] += 0.2 * (minute[LOAD] - 50.0).max(0.0));
         minutes
     };
-    let (folder, _) = Folder::told("sensors.Load.role = 'input'", &heated(1));
-    assert_one(&folder.april(&moved(heated(2), VIBRATION, 1500..2000, 0.3)).0, "process", "Vibration", 1501..1520);
+    let folder = Folder::with_plant_file("sensors.Load.role = 'input'", &heated(1));
+    assert_one(
+        &folder.events_in_april(&moved(heated(2), VIBRATION, 1500..2000, 0.3)),
+        "process",
+        "Vibration",
+        1501..1520,
+    );
 }
 
 #[test]
 fn a_hard_limit_raises_an_event_at_once() {
     let plant = "[sensors.'Vib*']\nunit = 'mm/s'\nhigh = 9\n[sensors.Vibration]\nhigh = 7.1\n\
                  [sensors.Speed]\nrole = 'ignore'\nlow = 1000";
-    let (folder, _) = Folder::told(plant, &pump(1, 1000));
+    let folder = Folder::with_plant_file(plant, &pump(1, 1000));
     let mut minutes = moved(pump(2, 400), SPEED, 50..90, -300.0);
     minutes[100][SPEED] = 900.0;
     minutes[399][VIBRATION] = 7.4;
-    let (events, rows) = folder.april(&minutes);
+    let events = folder.events_in_april(&minutes);
+    let rows = folder.verdicts();
     let told: Vec<_> = events.iter().map(|event| (&*event.kind, event.start, event.end, &*event.summary)).collect();
     let slow = ("limit", 101, 101, "Speed has fallen to 900, below its low limit of 1000");
     let rough = ("limit", 400, 400, "Vibration has risen to 7.4 mm/s, above its high limit of 7.1 mm/s");
@@ -123,7 +141,7 @@ fn the_model_keeps_its_roles_and_its_files() {
     history.iter_mut().zip(0..).for_each(|(minute, row)| minute[TEMPERATURE] += 0.1 * f64::from(row));
     let plant = "exclude = ['1-10']\n[sensors]\n'*e'.role = 'level'\nFlow.role = 'steps'\n'Spe?d'.role = 'ignore'\n\
                  Pressure = { role = 'input', unit = 'bar', high = 12 }";
-    let (folder, _) = Folder::told(plant, &history);
+    let folder = Folder::with_plant_file(plant, &history);
     let model = inspected(&folder);
     let roles: Vec<&str> =
         model["sensors"].as_array().unwrap().iter().map(|one| one["role"].as_str().unwrap()).collect();
@@ -192,8 +210,8 @@ fn an_air_handler_has_no_event_at_a_start_or_a_stop() {
     );
     let place = data("field/lbnl_ahu/mzvav_heating_valve_leak");
     folder.succeed(&format!("fit {place}/train.csv.gz --config plant.toml -o model"));
-    let events = folder.found(&format!("model {place}/test.csv.gz"));
-    let rows = rows(&folder.read("rows.csv"));
+    let events = folder.detect_events(&format!("model {place}/test.csv.gz"));
+    let rows = folder.verdicts();
     // The first three days are faulty.
     for day in 0..3 {
         assert!(events.iter().any(|event| event.kind == "process" && (event.start - 1) / 1440 == day), "{events:#?}");

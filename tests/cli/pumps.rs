@@ -7,6 +7,7 @@ use foreshock::stats::random::normal;
 use crate::support::{Folder, Row, rows};
 
 pub const HEADER: &str = "Load,Flow,Pressure,Temperature,Vibration,Speed";
+// The index of each sensor in a `Minute`.
 pub const LOAD: usize = 0;
 pub const FLOW: usize = 1;
 pub const PRESSURE: usize = 2;
@@ -36,6 +37,7 @@ pub fn loaded(seed: u64, count: usize, extra: impl Fn(usize) -> f64) -> Vec<Minu
     (0..count).map(minute).collect()
 }
 
+/// Normal operation under the usual load.
 pub fn pump(seed: u64, count: usize) -> Vec<Minute> {
     loaded(seed, count, |_| 0.0)
 }
@@ -51,10 +53,12 @@ pub fn time(month: usize, row: usize) -> String {
     format!("2026-{month:02}-{:02}T{:02}:{:02}", 1 + row / 1440, row / 60 % 24, row % 60)
 }
 
+/// A row as CSV, without its time.
 pub fn cells(minute: &Minute) -> String {
     minute.map(|reading| if reading.is_nan() { String::new() } else { format!("{reading:.4}") }).join(",")
 }
 
+/// The rows, timed from the first of a `month`.
 pub fn csv(month: usize, minutes: &[Minute]) -> String {
     let lines = minutes.iter().enumerate().map(|(row, minute)| format!("{},{}\n", time(month, row), cells(minute)));
     format!("time,{HEADER}\n{}", lines.collect::<String>())
@@ -62,7 +66,7 @@ pub fn csv(month: usize, minutes: &[Minute]) -> String {
 
 /// An event, with its rows counted from 1.
 #[derive(Debug, serde::Deserialize)]
-pub struct Found {
+pub struct Event {
     #[serde(default)]
     pub stream: String,
     pub start: usize,
@@ -73,44 +77,54 @@ pub struct Found {
 }
 
 impl Folder {
-    /// With a `model` that is fitted on March's `history` under a `plant` file. Also gives what the fit said.
-    pub fn told(plant: &str, history: &[Minute]) -> (Self, String) {
+    /// With a `model` that is fitted on March's `history` under a `plant` file.
+    pub fn with_plant_file(plant: &str, history: &[Minute]) -> Self {
         let folder = Self::new();
         folder.write("plant.toml", format!("{QUICK}{plant}"));
         folder.write("march.csv", csv(3, history));
-        let said = folder.said("fit march.csv --config plant.toml -o model");
-        (folder, said)
+        folder.write("fit.txt", folder.notes_of("fit march.csv --config plant.toml -o model"));
+        folder
+    }
+
+    /// What the fit of [`with_plant_file`](Self::with_plant_file) notes.
+    pub fn fit_notes(&self) -> String {
+        self.read("fit.txt")
     }
 
     /// The standard error of a command that must succeed.
-    pub fn said(&self, arguments: &str) -> String {
+    pub fn notes_of(&self, arguments: &str) -> String {
         let output = self.command(arguments).output().unwrap();
-        let said = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.success(), "{arguments}: {said}");
-        said
+        let notes = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{arguments}: {notes}");
+        notes
     }
 
-    /// The events of `detect` with these `arguments`. Its rows are left in `rows.csv`.
-    pub fn found(&self, arguments: &str) -> Vec<Found> {
+    /// The events of `detect` with these `arguments`. [`verdicts`](Self::verdicts) then has its rows.
+    pub fn detect_events(&self, arguments: &str) -> Vec<Event> {
         self.succeed(&format!("detect {arguments} -o rows.csv --events events.jsonl"));
         self.read("events.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
-    /// The events and the rows that `model` gives for April's `minutes`.
-    pub fn april(&self, minutes: &[Minute]) -> (Vec<Found>, Vec<Row>) {
+    /// The rows of the latest `detect` that was asked for its events.
+    pub fn verdicts(&self) -> Vec<Row> {
+        rows(&self.read("rows.csv"))
+    }
+
+    /// The events that `model` finds in April's `minutes`.
+    pub fn events_in_april(&self, minutes: &[Minute]) -> Vec<Event> {
         self.write("april.csv", csv(4, minutes));
-        (self.found("model april.csv --expected"), rows(&self.read("rows.csv")))
+        self.detect_events("model april.csv --expected")
     }
 }
 
 /// Asserts that there is one event, of this `kind`, which blames this `sensor` and starts within these rows.
 #[track_caller]
-pub fn assert_one(events: &[Found], kind: &str, sensor: &str, start: std::ops::Range<usize>) {
-    let fits = |event: &Found| event.kind == kind && event.sensor_1 == sensor && start.contains(&event.start);
+pub fn assert_one(events: &[Event], kind: &str, sensor: &str, start: std::ops::Range<usize>) {
+    let fits = |event: &Event| event.kind == kind && event.sensor_1 == sensor && start.contains(&event.start);
     assert!(events.len() == 1 && fits(&events[0]), "{events:#?}");
 }
 
 #[track_caller]
-pub fn assert_none(events: &[Found]) {
+pub fn assert_none(events: &[Event]) {
     assert!(events.is_empty(), "{events:#?}");
 }

@@ -7,20 +7,17 @@ use foreshock::stats::random::normal;
 use foreshock::{Config, Gpu, Method, Model, Table};
 use serde_json::{Value, json};
 
-use crate::review::{pump, time, with_stops};
+use crate::pages::{Mark, marked, page_data};
+use crate::stopping_pump::{pump, time, with_stops};
 use crate::support::{Folder, rows};
 
 const MARKUP: &str = "</script><img id=injected>{title}&amp";
 
-/// What the script of a page draws.
-pub fn page_data(page: &str) -> Value {
-    let (_, rest) = page.split_once(r#"type="application/json">"#).unwrap();
-    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
-}
-
 /// The page of a run in which only the sensor called [`MARKUP`] ever leaves its mean: at the `spikes`, from 0.
 fn page_with_spikes(rows: usize, spikes: impl Fn(usize) -> bool) -> String {
-    let (gpu, mut rng, names) = (Gpu::new().unwrap(), fastrand::Rng::with_seed(1), vec!["Feed".into(), MARKUP.into()]);
+    let gpu = Gpu::new().unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let names = vec!["Feed".into(), MARKUP.into()];
     let history = Table::new(names.clone(), (0..1000).map(|_| normal(&mut rng)).collect()).unwrap();
     let model = Model::fit(&gpu, &[history], &Config::with_methods(&[Method::Mahalanobis])).unwrap();
     let mut report = Report::new(&gpu, &model.with_delays(1, 1).unwrap()).unwrap();
@@ -31,13 +28,8 @@ fn page_with_spikes(rows: usize, spikes: impl Fn(usize) -> bool) -> String {
     report.html(MARKUP)
 }
 
-/// Whether each step of a picture has a `mark` of `chart.js`.
-pub fn marked(picture: &Value, mark: u64) -> Vec<bool> {
-    picture["steps"]["marks"].as_array().unwrap().iter().map(|marks| marks.as_u64().unwrap() & mark > 0).collect()
-}
-
 /// The heading of the first section.
-fn lead(page: &str) -> &str {
+fn first_heading(page: &str) -> &str {
     page.split_once("<h2>").unwrap().1.split_once("</h2>").unwrap().0
 }
 
@@ -49,8 +41,8 @@ fn the_page_has_the_alarms_and_events_that_detect_gives() {
     let page = folder.read("page.html");
     let event = &rows(&folder.read("events.csv"))[0];
     let picture = &page_data(&page)[0]["pictures"][0];
-    assert_eq!(marked(picture, 1), verdicts.iter().map(|row| row["alarm"] == "1").collect::<Vec<_>>());
-    assert_eq!(lead(&page), event["summary"]);
+    assert_eq!(marked(picture, Mark::Alarm), verdicts.iter().map(|row| row["alarm"] == "1").collect::<Vec<_>>());
+    assert_eq!(first_heading(&page), event["summary"]);
     assert!(page.contains(&format!("Since<b>{}</b>", event["start_time"])) && page.contains("For<b>50 min</b>"));
 
     let outlet = &picture["sensors"][0];
@@ -67,9 +59,9 @@ fn a_lasting_fault_leads_before_a_spike_and_stops_gaps_and_frozen_sensors_are_ma
     let today = pump(2000, 2, |row, values| {
         with_stops(row, values);
         match row {
-            101..=110 => values[1] += 60.0,
-            501..=700 => values[2] += 4.0,
-            1001..=1200 => values[3] = 20.5,
+            101..=110 => values.flow += 60.0,
+            501..=700 => values.temp += 4.0,
+            1001..=1200 => values.ambient = 20.5,
             _ => {}
         }
     });
@@ -81,13 +73,15 @@ fn a_lasting_fault_leads_before_a_spike_and_stops_gaps_and_frozen_sensors_are_ma
     folder.succeed("report model today.csv -o page.html");
     let page = folder.read("page.html");
     assert!(
-        lead(&page).starts_with("Temp is 3.9 °C above") && page.contains(&format!("Since<b>{}", time(501))),
+        first_heading(&page).starts_with("Temp is 3.9 °C above") && page.contains(&format!("Since<b>{}", time(501))),
         "{}",
-        lead(&page)
+        first_heading(&page)
     );
     let picture = &page_data(&page)[0]["pictures"][0];
-    for (mark, inside, outside) in [(2, 600, 250), (4, 1150, 600), (8, 350, 250), (16, 1600, 1599)] {
-        assert!(marked(picture, mark)[inside] && !marked(picture, mark)[outside], "{mark}");
+    for (mark, inside, outside) in
+        [(Mark::Event, 600, 250), (Mark::SensorEvent, 1150, 600), (Mark::Off, 350, 250), (Mark::Gap, 1600, 1599)]
+    {
+        assert!(marked(picture, mark)[inside] && !marked(picture, mark)[outside], "{mark:?}");
     }
     assert_eq!(picture["sensors"][0]["unit"], "°C");
 }
@@ -98,8 +92,8 @@ fn fifty_scaled_pumps_are_ranked_with_the_failing_one_first() {
     let fleet = |seed: u64, failing: u64| {
         let lines = (0..50).flat_map(|asset| {
             let history = pump(300, seed + asset, |row, values| {
-                values[2] += if asset == failing && row > 150 { 0.03 * (row - 150) as f64 } else { 0.0 };
-                values.iter_mut().for_each(|value| *value *= 1.0 + 0.02 * asset as f64);
+                values.temp += if asset == failing && row > 150 { 0.03 * (row - 150) as f64 } else { 0.0 };
+                values.all().into_iter().for_each(|value| *value *= 1.0 + 0.02 * asset as f64);
             });
             history.lines().skip(1).map(|line| format!("{line},P{asset}\n")).collect::<Vec<_>>()
         });
@@ -110,7 +104,11 @@ fn fifty_scaled_pumps_are_ranked_with_the_failing_one_first() {
     folder.succeed("fit history.csv --stream pump -o model");
     folder.succeed("report model fleet.csv --stream pump -o page.html");
     let page = folder.read("page.html");
-    assert!(lead(&page).starts_with("P37: Temp is") && page.contains("<a href=#asset-0>P37</a>"), "{}", lead(&page));
+    assert!(
+        first_heading(&page).starts_with("P37: Temp is") && page.contains("<a href=#asset-0>P37</a>"),
+        "{}",
+        first_heading(&page)
+    );
     let assets = page_data(&page);
     let troubled = assets.as_array().unwrap().iter().filter(|asset| asset["events"] != json!([])).count();
     assert!(troubled <= 3 && page.matches("<article").count() == 50, "{troubled}");
@@ -121,7 +119,7 @@ fn fifty_scaled_pumps_are_ranked_with_the_failing_one_first() {
     folder.fail("report model fleet.csv --stream pump --asset east -o page.html", "no row belongs");
     folder.succeed("report model fleet.csv --stream pump --asset P1 -o page.html");
     let assets = page_data(&folder.read("page.html"));
-    assert_eq!((assets.as_array().unwrap().len(), marked(&assets[0]["pictures"][0], 1).len()), (1, 300));
+    assert_eq!((assets.as_array().unwrap().len(), marked(&assets[0]["pictures"][0], Mark::Alarm).len()), (1, 300));
 }
 
 #[test]
@@ -129,7 +127,10 @@ fn one_alarm_among_many_rows_gets_a_close_up_and_many_events_stay_small() {
     let lone = &page_data(&page_with_spikes(300_000, |row| row == 1234))[0];
     let whole = &lone["pictures"][0];
     let step = 1234 / whole["steps"]["width"].as_u64().unwrap() as usize;
-    assert_eq!([marked(whole, 1)[step], marked(whole, 2)[step], marked(whole, 2)[step + 1]], [true, true, false]);
+    assert_eq!(
+        [marked(whole, Mark::Alarm)[step], marked(whole, Mark::Event)[step], marked(whole, Mark::Event)[step + 1]],
+        [true, true, false]
+    );
     assert!(whole["sensors"][0]["actual"][step].as_f64().unwrap() > 19.0);
     let event = &lone["events"][0];
     let close_up = &lone["pictures"][event["picture"].as_u64().unwrap() as usize]["steps"];

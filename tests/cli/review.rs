@@ -1,46 +1,17 @@
 //! `review`.
 
-use foreshock::stats::random::normal;
+use crate::pages::page_data;
+use crate::stopping_pump::{Readings, pump, time, with_stops};
+use crate::support::{Folder, Row, data, rows};
 
-use crate::report::page_data;
-use crate::support::{Folder, data, rows};
-
-/// The time of a row, from 1, in a history with one a minute.
-pub fn time(row: usize) -> String {
-    let minute = row - 1;
-    format!("2026-03-{:02}T{:02}:{:02}:00", 1 + minute / 1440, minute / 60 % 24, minute % 60)
-}
-
-/// A pump's history of so many `rows`. `change` alters each row's `Speed`, `Flow`, `Temp`, `Ambient` and `Spare`.
-pub fn pump(rows: usize, seed: u64, mut change: impl FnMut(usize, &mut [f64; 5])) -> String {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let line = |row: usize| {
-        let [speed, flow, temp, ambient, spare] = [(); 5].map(|()| normal(&mut rng));
-        let mut values =
-            [1450.0 + 10.0 * speed, 100.0 + 2.0 * speed + flow, 70.0 + 0.5 * temp, 20.0 + ambient, 40.0 + spare];
-        change(row, &mut values);
-        format!("{},{}\n", time(row), values.map(|value| format!("{value:.3}")).join(","))
-    };
-    "time,Speed,Flow,Temp,Ambient,Spare\n".to_owned() + &(1..=rows).map(line).collect::<String>()
-}
-
-/// The pump rests for 100 rows in every 500, and `Temp` takes some 20 rows to recover.
-pub fn with_stops(row: usize, values: &mut [f64; 5]) {
-    let phase = (row + 200) % 500;
-    if phase < 100 {
-        *values = [0.0, 0.0, values[2] - 40.0, values[3], values[4]];
-    } else {
-        values[2] -= 40.0 * (-((phase - 100) as f64) / 5.0).exp();
-    }
-}
-
+/// The plant file that is proposed for a `history`.
 fn review(folder: &Folder, history: &str) -> toml::Table {
     folder.succeed(&format!("review {history} -o plant.toml --report review.html"));
     folder.read("plant.toml").parse().unwrap()
 }
 
 /// The events that a model with the proposed plant file finds in the `history` itself.
-fn events_with_proposal(folder: &Folder, history: &str) -> Vec<crate::support::Row> {
+fn events_with_proposal(folder: &Folder, history: &str) -> Vec<Row> {
     folder.succeed(&format!("fit {history} --config plant.toml -o model"));
     folder.succeed(&format!("detect model {history} -o scores.csv --events events.csv"));
     rows(&folder.read("events.csv"))
@@ -52,9 +23,9 @@ fn it_finds_what_a_raw_history_holds_and_its_file_fits_a_model_that_sees_the_old
     let history = pump(4000, 1, |row, values| {
         with_stops(row, values);
         match row {
-            601..=640 => values[4] = -9999.0,
-            1501..=1580 => values[2] += 6.0,
-            2501..=2700 => values[3] = 20.5,
+            601..=640 => values.spare = -9999.0,
+            1501..=1580 => values.temp += 6.0,
+            2501..=2700 => values.ambient = 20.5,
             _ => {}
         }
     });
@@ -79,7 +50,7 @@ fn it_finds_what_a_raw_history_holds_and_its_file_fits_a_model_that_sees_the_old
 
     let mut events = events_with_proposal(&folder, "history.csv");
     events.retain(|event| event["kind"] == "process");
-    let start = |event: &crate::support::Row| event["start"].parse::<usize>().unwrap();
+    let start = |event: &Row| event["start"].parse::<usize>().unwrap();
     assert!(events.iter().any(|event| (1501..1510).contains(&start(event))), "{events:?}");
     assert!(events.iter().all(|event| !(100..160).contains(&((start(event) + 200) % 500))), "{events:?}");
 }
@@ -87,10 +58,16 @@ fn it_finds_what_a_raw_history_holds_and_its_file_fits_a_model_that_sees_the_old
 #[test]
 fn grades_a_standby_pump_and_pumps_that_take_turns_give_no_run_condition() {
     let folder = Folder::new();
-    type Change = fn(&mut [f64; 5]);
-    let grade: Change = |values| *values = [values[0] - 300.0, values[1] - 20.0, values[2] - 9.0, values[3], 0.0];
-    let standby: Change = |values| values[4] = 0.0;
-    for change in [grade, standby] {
+    fn other_grade(values: &mut Readings) {
+        values.speed -= 300.0;
+        values.flow -= 20.0;
+        values.temp -= 9.0;
+        values.spare = 0.0;
+    }
+    fn standby(values: &mut Readings) {
+        values.spare = 0.0;
+    }
+    for change in [other_grade, standby] {
         folder.write(
             "history.csv",
             pump(2000, 2, |row, values| {
@@ -101,7 +78,15 @@ fn grades_a_standby_pump_and_pumps_that_take_turns_give_no_run_condition() {
         );
         assert!(!review(&folder, "history.csv").contains_key("running"));
     }
-    let in_turn = |row: usize, values: &mut [f64; 5]| values[if row % 400 < 200 { 0..2 } else { 3..5 }].fill(0.0);
+    let in_turn = |row: usize, values: &mut Readings| {
+        if row % 400 < 200 {
+            values.speed = 0.0;
+            values.flow = 0.0;
+        } else {
+            values.ambient = 0.0;
+            values.spare = 0.0;
+        }
+    };
     folder.write("history.csv", pump(2000, 2, in_turn));
     assert!(!review(&folder, "history.csv").contains_key("running"));
     assert!(folder.read("plant.toml").contains("mode 2, 50% of the rows"));

@@ -1,17 +1,22 @@
+//! `detect` and `watch`: their columns, and that they agree.
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use crate::support::*;
 
 /// Gives `watch` a line at a time, and waits for each answer before the next.
-fn converse(folder: &Folder, arguments: &str, header: &str, lines: &[&str]) -> String {
+fn line_by_line(folder: &Folder, arguments: &str, header: &str, lines: &[&str]) -> String {
     let mut child = folder.command(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    let mut input = child.stdin.take().unwrap();
+    let mut output = BufReader::new(child.stdout.take().unwrap());
     let mut answers = String::new();
     writeln!(input, "{header}").unwrap();
     for (index, line) in lines.iter().enumerate() {
         writeln!(input, "{line}").unwrap();
-        for _ in 0..if index == 0 { 2 } else { 1 } {
+        // The first answer comes with the header.
+        let answer_lines = if index == 0 { 2 } else { 1 };
+        for _ in 0..answer_lines {
             assert_ne!(output.read_line(&mut answers).unwrap(), 0);
         }
     }
@@ -33,13 +38,14 @@ fn the_default_monitor_finds_and_blames_a_fault_and_watch_agrees_across_a_restar
 
     let plant = plant();
     let lines: Vec<_> = plant.lines().collect();
-    let watch = |part| rows(&converse(&folder, "watch model --checkpoint state", lines[0], part));
+    let watch = |part| rows(&line_by_line(&folder, "watch model --checkpoint state", lines[0], part));
     assert_same_scores(&[watch(&lines[1..361]), watch(&lines[361..])].concat(), &detected);
 }
 
 #[test]
 fn interleaved_streams_score_as_they_do_alone() {
-    let (folder, plant) = (Folder::with_model("--method scan"), plant());
+    let folder = Folder::with_model("--method scan");
+    let plant = plant();
     let lines: Vec<_> = plant.lines().collect();
     let header = format!("asset,{}", lines[0]);
     let turns = (1..=60).flat_map(|row| [format!("a,{}", lines[row]), format!("b,{}", lines[340 + row])]);
@@ -47,7 +53,7 @@ fn interleaved_streams_score_as_they_do_alone() {
     folder.write("fleet.csv", format!("{header}\n{}\n", turns.join("\n")));
     let detected = rows(&folder.succeed("detect model fleet.csv --stream asset"));
     let turns: Vec<_> = turns.iter().map(String::as_str).collect();
-    assert_same_scores(&rows(&converse(&folder, "watch model --stream asset", &header, &turns)), &detected);
+    assert_same_scores(&rows(&line_by_line(&folder, "watch model --stream asset", &header, &turns)), &detected);
     for (name, range) in [("a", "1-60"), ("b", "341-400")] {
         let alone = rows(&folder.succeed(&format!("detect model plant.csv --rows {range}")));
         let own = detected.iter().filter(|row| row["stream"] == name).zip(&alone);
@@ -60,7 +66,7 @@ fn interleaved_streams_score_as_they_do_alone() {
 fn a_bad_line_does_not_stop_watch() {
     let folder = Folder::with_model("--method pca");
     let lines = ["0.1,2705,90,1", "0.1,2705", "0.1,Bad,90,1", "0.1,2705,90,2"];
-    let answers = rows(&converse(&folder, "watch model", "Feed,Level,Outlet,Mode", &lines));
+    let answers = rows(&line_by_line(&folder, "watch model", "Feed,Level,Outlet,Mode", &lines));
     let found: Vec<_> = answers.iter().map(|row| (row["status"].as_str(), row["alarm"].as_str())).collect();
     assert_eq!(found, [("ok", "0"), ("no-data", "0"), ("missing", "0"), ("ok", "1")]);
     assert_eq!(answers[3]["sensor_1"], "Mode");
@@ -124,12 +130,8 @@ fn inspect_shows_the_settings_that_were_read_and_adapted() {
 
 #[test]
 fn rows_labelled_as_faulty_are_not_learnt() {
-    let (folder, plant) = (Folder::new(), plant());
-    let label = |row: usize| if row == 0 { "broken" } else { ["0", "1"][usize::from(row > 350)] };
-    folder.write(
-        "plant.csv",
-        plant.lines().zip(0..).map(|(line, row)| format!("{line},{}\n", label(row))).collect::<String>(),
-    );
+    let folder = Folder::new();
+    folder.write("plant.csv", labelled_plant(351));
     folder.succeed("fit plant.csv --label broken --method mahalanobis -o model");
     assert!(rows(&folder.succeed("detect model plant.csv"))[350..].iter().all(|row| row["alarm"] == "1"));
 }
@@ -140,13 +142,14 @@ fn a_signal_to_stop_saves_the_checkpoint() {
     let folder = Folder::with_model("--method scan");
     let mut child =
         folder.command("watch model --checkpoint state").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut input = child.stdin.take().unwrap();
+    let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
     input.write_all(plant().as_bytes()).unwrap();
     assert!(output.nth(400).unwrap().unwrap().starts_with("400,"));
     std::process::Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap();
     assert!(child.wait().unwrap().success());
     assert_eq!(
-        rows(&converse(&folder, "watch model --checkpoint state", "Feed,Level,Outlet,Mode", &["0,2705,90,1"]))[0]["row"],
+        rows(&line_by_line(&folder, "watch model --checkpoint state", "Feed,Level,Outlet,Mode", &["0,2705,90,1"]))[0]["row"],
         "401"
     );
 }

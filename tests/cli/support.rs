@@ -1,3 +1,4 @@
+//! Running the program, and reading what it writes.
 #![allow(missing_docs, clippy::new_without_default)]
 
 use std::collections::HashMap;
@@ -9,9 +10,11 @@ use foreshock::stats::random::normal;
 /// A temporary folder in which the program runs.
 pub struct Folder(tempfile::TempDir);
 
+/// A line of output, by its columns' names.
 pub type Row = HashMap<String, String>;
 
 impl Folder {
+    /// An empty one.
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
@@ -24,6 +27,7 @@ impl Folder {
         folder
     }
 
+    /// Where its file of this `name` is.
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -38,9 +42,7 @@ impl Folder {
 
     /// `foreshock` with `arguments`, which are separated by spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        // A packed test is told where the program is.
-        let program = std::env::var_os("FORESHOCK_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_foreshock").into());
-        let mut command = Command::new(program);
+        let mut command = Command::new(program());
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command
     }
@@ -60,6 +62,11 @@ impl Folder {
     }
 }
 
+/// Where the program is. A packed test is told.
+pub fn program() -> PathBuf {
+    std::env::var_os("FORESHOCK_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_foreshock").into()).into()
+}
+
 /// 400 timed rows of `Feed`, `Level`, `Outlet` and a constant `Mode`. `Outlet` reads high from row 351.
 pub fn plant() -> String {
     let mut rng = fastrand::Rng::with_seed(1);
@@ -71,6 +78,16 @@ pub fn plant() -> String {
     "time,Feed,Level,Outlet,Mode\n".to_owned() + &(1..=400).map(row).collect::<String>()
 }
 
+/// The [`plant`] with a column `broken`, which is 1 from the row `onset` on.
+pub fn labelled_plant(onset: usize) -> String {
+    let label = |row: usize| match row {
+        0 => "broken",
+        _ if row < onset => "0",
+        _ => "1",
+    };
+    plant().lines().enumerate().map(|(row, line)| format!("{line},{}\n", label(row))).collect()
+}
+
 /// The rows of CSV without quotes, each by the header's names.
 pub fn rows(csv: &str) -> Vec<Row> {
     let mut lines = csv.lines().map(|line| line.split(',').map(str::to_owned).collect::<Vec<_>>());
@@ -78,14 +95,29 @@ pub fn rows(csv: &str) -> Vec<Row> {
     lines.map(|cells| header.iter().cloned().zip(cells).collect()).collect()
 }
 
-/// Asserts that two outputs have the same rows with the same scores, to a relative 1e-4.
-pub fn assert_same_scores(found: &[Row], expected: &[Row]) {
+/// The cells of one column.
+pub fn column<'a>(rows: &'a [Row], name: &str) -> Vec<&'a str> {
+    rows.iter().map(|row| row[name].as_str()).collect()
+}
+
+/// Asserts that two outputs have the same verdicts in the same order, whatever their rows' numbers and times. Scores
+/// may differ by a relative 1e-4.
+#[track_caller]
+pub fn assert_same_verdicts(found: &[Row], expected: &[Row]) {
     assert_eq!(found.len(), expected.len());
+    let score = |row: &Row| row["score"].parse::<f64>().unwrap();
     for (found, expected) in found.iter().zip(expected) {
-        let [a, b] = [found, expected].map(|row| row["score"].parse::<f64>().unwrap());
-        assert!((a - b).abs() <= 1e-4 * b, "{found:?} is not {expected:?}");
-        assert!(["row", "alarm", "status", "event"].iter().all(|&key| found[key] == expected[key]), "{found:?}");
+        let is_near = (score(found) - score(expected)).abs() <= 1e-4 * score(expected);
+        let is_same = ["alarm", "status", "event"].iter().all(|&key| found[key] == expected[key]);
+        assert!(is_near && is_same, "{found:?} is not {expected:?}");
     }
+}
+
+/// The same, for rows that have the same numbers too.
+#[track_caller]
+pub fn assert_same_scores(found: &[Row], expected: &[Row]) {
+    assert_same_verdicts(found, expected);
+    assert_eq!(column(found, "row"), column(expected, "row"));
 }
 
 /// A path below the folder that `FORESHOCK_DATA` names.

@@ -3,6 +3,7 @@
 use foreshock::{Gpu, Model, Monitor, Table};
 
 use crate::feeds::*;
+use crate::pages::{Mark, marked, page_data};
 use crate::support::{Folder, Row, rows};
 
 /// The start, the end and the first sensor of each event of a file, with its times to the minute.
@@ -169,13 +170,14 @@ fn tags_that_are_logged_on_change_are_held() {
         samples
             .iter_mut()
             .zip(0..)
-            .for_each(|(sample, row)| sample.values[7] = f64::from(u8::from(row * row / 4000 % 2 == 0)));
+            .for_each(|(sample, row)| sample.values[VALVE] = f64::from(u8::from(row * row / 4000 % 2 == 0)));
         samples
     };
     let on_change = |samples: &[Sample]| {
         let mut valve = f64::NAN;
         let mut readings = melted(samples, 999);
-        readings.retain(|reading| reading.sensor != 7 || std::mem::replace(&mut valve, reading.value) != reading.value);
+        readings
+            .retain(|reading| reading.sensor != VALVE || std::mem::replace(&mut valve, reading.value) != reading.value);
         long(&readings)
     };
     let training = with_valve(history(1000, 1, 60));
@@ -191,29 +193,31 @@ fn mixed_assets_are_refused_with_the_column_that_tells_them_apart() {
     let folder = Folder::fitted_on_clean_rows();
     let assets = [history(100, 2, 60), history(100, 3, 60)];
     let header = format!("time,unit,{}", NAMES.join(","));
-    let fleet = |names: [&str; 2], offset: i64, by_asset: bool| {
-        let mut order: Vec<(usize, usize)> = (0..200).map(|line| (line % 2, line / 2)).collect();
-        order.sort_by_key(|&(asset, _)| by_asset && asset == 1);
-        lines(&header, order, |(asset, row)| {
-            let sample = &assets[asset][row];
+    let in_turns: Vec<usize> = (0..200).collect();
+    let asset_by_asset: Vec<usize> = (0..200).step_by(2).chain((1..200).step_by(2)).collect();
+    // Even numbers in the `order` are rows of the first asset, and odd ones of the second, whose clock has an `offset`.
+    let fleet = |names: [&str; 2], offset: i64, order: &[usize]| {
+        lines(&header, order, |number| {
+            let asset = number % 2;
+            let sample = &assets[asset][number / 2];
             format!("{},{},{}", stamp(sample.milliseconds + offset * asset as i64), names[asset], sample.cells(","))
         })
     };
     let advice = r#"say `--stream "unit"`"#;
     for (names, offset) in [(["north", "south"], 0), (["7", "9"], 0), (["north", "south"], 30_000)] {
-        for by_asset in [false, true] {
-            let text = fleet(names, offset, by_asset);
+        for order in [&in_turns, &asset_by_asset] {
+            let text = fleet(names, offset, order);
             folder.detect(&text, "").fails(advice);
             folder.fail("fit data.csv -o other", advice);
             assert_eq!(folder.detect(&text, "--stream unit").rows().len(), 200);
         }
-        folder.watch(&fleet(names, offset, false), "").fails(advice);
+        folder.watch(&fleet(names, offset, &in_turns), "").fails(advice);
     }
-    assert_eq!(folder.detect(&fleet(["north", "south"], 0, true), "--rows 101-").rows().len(), 100);
+    assert_eq!(folder.detect(&fleet(["north", "south"], 0, &asset_by_asset), "--rows 101-").rows().len(), 100);
     folder.detect(&wide(&assets.concat()), "").fails("the same times come again with other readings");
     // A model that was fitted on a fleet knows the column.
-    let remembering = Folder::fitted(&fleet(["north", "south"], 0, false), "--stream unit");
-    assert_eq!(remembering.watch(&fleet(["east", "west"], 0, false), "").rows()[1]["stream"], "west");
+    let remembering = Folder::fitted(&fleet(["north", "south"], 0, &in_turns), "--stream unit");
+    assert_eq!(remembering.watch(&fleet(["east", "west"], 0, &in_turns), "").rows()[1]["stream"], "west");
 }
 
 #[test]
@@ -245,7 +249,7 @@ fn report_and_the_library_judge_as_detect_does() {
     let expected = folder.detect(&wide(&samples), "").rows();
     let page = folder.succeed("report model data.csv -o -");
     let alarms: Vec<bool> = expected.iter().map(|row| row["alarm"] == "1").collect();
-    assert_eq!(crate::report::marked(&crate::report::page_data(&page)[0]["pictures"][0], 1), alarms);
+    assert_eq!(marked(&page_data(&page)[0]["pictures"][0], Mark::Alarm), alarms);
 
     let values = samples.iter().flat_map(|sample| &sample.values).map(|&value| cell(value).parse().unwrap());
     let table = Table::new(NAMES.map(String::from).to_vec(), values.collect()).unwrap();

@@ -54,11 +54,10 @@ fn ten_kills_lose_and_double_nothing() {
     // A request that was kept but not answered has no verdicts the second time.
     assert!(verdicts.len() >= 600 - 10 * 5);
     assert!(verdicts.is_sorted_by(|a, b| a["row"].as_u64() < b["row"].as_u64()));
-    assert!(
-        verdicts
-            .iter()
-            .all(|verdict| verdict["time"] == *samples[verdict["row"].as_u64().unwrap() as usize - 1].time())
-    );
+    for verdict in &verdicts {
+        let row = verdict["row"].as_u64().unwrap() as usize;
+        assert_eq!(verdict["time"], *samples[row - 1].time());
+    }
     assert_eq!(verdicts.last().unwrap()["row"], 600);
     assert_as_detected(&verdicts, &folder.detect(&wide(&samples), "").rows());
     let events = detected_events(&folder, &samples);

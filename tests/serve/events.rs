@@ -91,7 +91,7 @@ fn notices_outlast_a_webhook_that_fails_or_hangs() {
     assert!(!server.process.said().contains("secret-path"));
     server.process.kill();
 
-    hook.status.store(0, Ordering::SeqCst);
+    hook.status.store(NEVER_ANSWERS, Ordering::SeqCst);
     let mut server = start();
     assert_eq!(server.post(&wide(&samples[300..])).lines().len(), 300);
     server.process.stop();

@@ -31,10 +31,7 @@ fn bad_payloads_are_refused_whole_and_disturb_no_stream() {
         .post(&(next + &of_asset("b", &samples[..1]) + &of_asset("c", &samples[..1])))
         .assert_refused(429, "--max-assets");
     server.post(&of_asset("a", &history(10_001, 3, 60))).assert_refused(413, "at most 10000 rows");
-    let mut zipper = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    zipper.write_all(&vec![b' '; 5 << 20]).unwrap();
-    let zipped = request(&server.address, "POST /rows", &[("content-encoding", "gzip")], &zipper.finish().unwrap());
-    zipped.unwrap().assert_refused(413, "at most 4194304 bytes");
+    post_zipped(&server, &vec![b' '; 5 << 20]).assert_refused(413, "at most 4194304 bytes");
     let mut huge = server.connect();
     huge.write_all(b"POST /rows HTTP/1.1\r\nhost: localhost\r\ncontent-length: 1000000000\r\n\r\n").unwrap();
     assert!(status_line(&huge).contains("413"));
@@ -43,8 +40,9 @@ fn bad_payloads_are_refused_whole_and_disturb_no_stream() {
     for _ in 0..200 {
         let mut damaged = of_asset("b", &samples[..2]).into_bytes();
         for _ in 0..rng.usize(1..6) {
-            let place = rng.usize(14..damaged.len());
-            damaged[place] = rng.u8(..);
+            // The start of the line, which names the asset, stays whole.
+            let index = rng.usize(14..damaged.len());
+            damaged[index] = rng.u8(..);
         }
         let answer = request(&server.address, "POST /rows", &[], &damaged).unwrap();
         assert!([200, 400, 429].contains(&answer.status), "{answer:?}");

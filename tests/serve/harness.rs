@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::feeds::{Sample, lines};
+use crate::feeds::{AMPS, FLOW, Sample, TEMP, lines};
 use crate::support::{Folder, Row};
 
 /// A name that would do harm wherever it was not taken as text.
@@ -29,14 +29,17 @@ pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// Waits until something `holds`.
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     wait_for(what, || holds().then_some(()));
 }
 
+/// A port on loopback that nothing listens on just now.
 pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
+/// A text as a value in an address's query.
 pub fn encoded(text: &str) -> String {
     form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }
@@ -59,6 +62,7 @@ impl Process {
         Self { child, said }
     }
 
+    /// Its standard output and standard error so far.
     pub fn said(&self) -> String {
         self.said.lock().unwrap().clone()
     }
@@ -102,6 +106,7 @@ impl Answer {
         self.body.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
+    /// The first of those lines.
     pub fn json(&self) -> Value {
         self.lines().remove(0)
     }
@@ -123,6 +128,7 @@ pub fn request(address: &str, line: &str, headers: &[(&str, &str)], body: &[u8])
     Some(Answer { status: response.status().as_u16(), body: response.body_mut().read_to_string().ok()? })
 }
 
+/// A running `foreshock serve`.
 pub struct Server {
     pub process: Process,
     pub address: String,
@@ -149,6 +155,7 @@ impl Server {
         request(&self.address, line, &[], b"").unwrap()
     }
 
+    /// Sends rows.
     pub fn post(&self, rows: &str) -> Answer {
         request(&self.address, "POST /rows", &[], rows.as_bytes()).unwrap()
     }
@@ -157,6 +164,7 @@ impl Server {
         TcpStream::connect(&self.address).unwrap()
     }
 
+    /// The worst first.
     pub fn assets(&self) -> Vec<Value> {
         self.ask("GET /assets").json()["assets"].as_array().unwrap().clone()
     }
@@ -175,6 +183,13 @@ impl Server {
     pub fn wait_for_row(&self, asset: &str, row: usize) {
         wait_until(&format!("row {row}"), || self.recent(asset).last().is_some_and(|last| last["row"] == row));
     }
+}
+
+/// Posts a `body` to the `server`, compressed.
+pub fn post_zipped(server: &Server, body: &[u8]) -> Answer {
+    let mut zipper = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    zipper.write_all(body).unwrap();
+    request(&server.address, "POST /rows", &[("content-encoding", "gzip")], &zipper.finish().unwrap()).unwrap()
 }
 
 /// JSON Lines with the name of their `asset`.
@@ -202,6 +217,7 @@ pub fn assert_all_told(notices: &[Value], detected: &[Row]) {
         told.sort_by_key(|notice| notice["event"].as_u64());
         told.iter().map(|notice| format!("{} from {}", notice["event"], notice["start"])).collect()
     };
+    // An event's `open` is "1" if the input ended within it.
     let found = |open: &[&str]| -> Vec<String> {
         let events = detected.iter().filter(|event| open.contains(&event["open"].as_str()));
         events.map(|event| format!("{} from {}", event["event"], event["start"])).collect()
@@ -214,21 +230,24 @@ pub fn assert_all_told(notices: &[Value], detected: &[Row]) {
 /// 600 rows with two short faults, and a third that lasts.
 pub fn three_faults() -> Vec<Sample> {
     let mut samples = crate::feeds::history(600, 2, 60);
-    for (sensor, rows) in [(2, 60..80), (4, 280..300), (6, 540..600)] {
+    for (sensor, rows) in [(TEMP, 60..80), (AMPS, 280..300), (FLOW, 540..600)] {
         samples[rows].iter_mut().for_each(|sample| sample.values[sensor] += 4.0);
     }
     samples
 }
 
-/// The events that `detect` finds, without their summaries, which have commas.
+/// The events that `detect` finds. Their summaries may be cut short at a comma.
 pub fn detected_events(folder: &Folder, samples: &[Sample]) -> Vec<Row> {
     folder.detect(&crate::feeds::wide(samples), "--events -").rows()
 }
 
+/// In place of a status, for a [`Hook`] that hangs.
+pub const NEVER_ANSWERS: u16 = 0;
+
 /// A webhook that keeps what it takes.
 pub struct Hook {
     pub url: String,
-    /// What it answers. With 0, it never does.
+    /// What it answers, or [`NEVER_ANSWERS`].
     pub status: Arc<AtomicU16>,
     taken: Arc<Mutex<Vec<Value>>>,
 }
@@ -245,9 +264,11 @@ impl Hook {
             for mut stream in listener.incoming().flatten() {
                 let Some(notice) = read_notice(&stream) else { continue };
                 match status.load(Ordering::SeqCst) {
-                    0 => unanswered.push(stream),
+                    NEVER_ANSWERS => unanswered.push(stream),
                     status => {
-                        taken.lock().unwrap().extend(Some(notice).filter(|_| status == 200));
+                        if status == 200 {
+                            taken.lock().unwrap().push(notice);
+                        }
                         write!(stream, "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: 0\r\n\r\n").ok();
                     }
                 }
@@ -267,6 +288,7 @@ impl Hook {
     }
 }
 
+/// The JSON body of one request.
 fn read_notice(stream: &TcpStream) -> Option<Value> {
     let mut reader = BufReader::new(stream);
     let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();

@@ -1,7 +1,5 @@
 //! The forms in which rows come, and their verdicts.
 
-use std::io::Write;
-
 use serde_json::Value;
 
 use crate::feeds::*;
@@ -47,10 +45,7 @@ fn every_form_gets_the_verdicts_of_detect() {
         assert!(last["stream"] == asset && last["alarm"] == 1 && last["sensor_1"] == "Temp", "{last}");
     }
 
-    let mut zipper = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    zipper.write_all(wide(&samples).as_bytes()).unwrap();
-    let zipped = request(&server.address, "POST /rows", &[("content-encoding", "gzip")], &zipper.finish().unwrap());
-    assert_eq!(zipped.unwrap().lines().len(), samples.len());
+    assert_eq!(post_zipped(&server, wide(&samples).as_bytes()).lines().len(), samples.len());
 }
 
 #[test]
@@ -67,7 +62,11 @@ fn senders_at_the_same_time_get_their_own_verdicts() {
             assert_as_detected(&verdicts, &detected[number]);
         }
     };
-    std::thread::scope(|scope| (0..runs.len()).for_each(|number| _ = scope.spawn(move || send(number))));
+    std::thread::scope(|scope| {
+        for number in 0..runs.len() {
+            scope.spawn(move || send(number));
+        }
+    });
 }
 
 #[test]

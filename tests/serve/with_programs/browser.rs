@@ -64,7 +64,7 @@ impl Browser {
 
     fn wait_to_show(&mut self, selector: &str, words: &str) {
         let script = format!(
-            "[...document.querySelectorAll({selector:?})].filter((e) => e.checkVisibility()).map((e) => e.innerText).join()"
+            "[...document.querySelectorAll({selector:?})].filter((node) => node.checkVisibility()).map((node) => node.innerText).join()"
         );
         wait_until(words, || self.evaluate(&script).as_str().is_some_and(|text| text.contains(words)));
     }
@@ -84,7 +84,7 @@ impl Drop for Browser {
 
 /// How many pixels of each chart are not blank.
 const PAINTED: &str = "[...document.querySelectorAll('#charts canvas')].map((canvas) =>
-    canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.filter((v, at) => at % 4 == 3 && v).length)";
+    canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.filter((opacity, index) => index % 4 == 3 && opacity).length)";
 
 #[test]
 #[ignore = "needs chromium on the PATH"]

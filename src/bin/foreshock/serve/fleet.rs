@@ -12,35 +12,39 @@ const FEWEST_ROWS: usize = 60;
 const MOST_ROWS: usize = 300;
 const MOST_READINGS: usize = 8000;
 
+/// All assets, by their names.
 pub struct Fleet {
     /// The one in use.
     pub model: Model,
     pub assets: BTreeMap<String, Asset>,
 }
 
+/// What is known of one asset.
 #[derive(Clone)]
 pub struct Asset {
     /// When it last had a row judged, or else when it was first known to this process.
-    pub heard: Instant,
+    pub last_heard: Instant,
     /// Oldest first.
-    pub recent: VecDeque<Point>,
+    pub recent: VecDeque<RecentRow>,
 }
 
 /// A row and its verdict.
 #[derive(Clone, Default)]
-pub struct Point {
+pub struct RecentRow {
     pub row: u64,
+    /// Empty if it had none.
     pub time: String,
     pub score: f32,
     pub alarm: bool,
     pub status: Status,
     pub in_event: bool,
-    readings: Vec<Packed>,
+    /// One for each sensor.
+    readings: Vec<PackedReading>,
 }
 
 /// A reading and its expected value, each less its sensor's mean, which keeps the digits that matter in half the memory.
 #[derive(Clone, Copy)]
-struct Packed {
+struct PackedReading {
     actual: f32,
     expected: f32,
     band: f32,
@@ -54,28 +58,38 @@ pub struct Comparison {
     band: f32,
 }
 
-impl Point {
+/// Where an earlier model had one of a new model's sensors.
+#[derive(Clone, Copy)]
+struct OldSensor {
+    index: usize,
+    /// Its old mean less its new one.
+    shift: f32,
+}
+
+impl RecentRow {
     /// As it was written, if the row had one.
     pub fn time(&self) -> Option<&str> {
         Some(self.time.as_str()).filter(|time| !time.is_empty())
     }
 
+    /// Its reading of one sensor, against the expected value.
     pub fn comparison(&self, sensor: usize, model: &Model) -> Comparison {
-        let Packed { actual, expected, band } = self.readings[sensor];
+        let PackedReading { actual, expected, band } = self.readings[sensor];
         let mean = model.sensors()[sensor].mean;
         Comparison { actual: mean + f64::from(actual), expected: mean + f64::from(expected), band }
     }
 }
 
 impl Fleet {
+    /// One without assets.
     pub fn new(model: Model) -> Self {
         Self { model, assets: BTreeMap::new() }
     }
 
     /// Adds an asset, if it is new.
-    pub fn meet(&mut self, name: &str) {
+    pub fn add_if_new(&mut self, name: &str) {
         if !self.assets.contains_key(name) {
-            self.assets.insert(name.to_owned(), Asset { heard: Instant::now(), recent: VecDeque::new() });
+            self.assets.insert(name.to_owned(), Asset { last_heard: Instant::now(), recent: VecDeque::new() });
         }
     }
 
@@ -84,19 +98,20 @@ impl Fleet {
         let Some(asset) = self.assets.get_mut(name) else { return };
         let is_full = asset.recent.len() >= (MOST_READINGS / readings.len()).clamp(FEWEST_ROWS, MOST_ROWS);
         let oldest = if is_full { asset.recent.pop_front() } else { None };
-        let Point { time: mut text, readings: mut packed, .. } = oldest.unwrap_or_default();
+        // The new row takes over the memory of the one that it pushes out.
+        let RecentRow { time: mut text, readings: mut packed, .. } = oldest.unwrap_or_default();
         time.unwrap_or_default().clone_into(&mut text);
         packed.clear();
         packed.extend(self.model.sensors().iter().enumerate().map(|(index, sensor)| {
             let Expected { value, band, .. } = verdict.expected[index];
-            Packed {
+            PackedReading {
                 actual: (readings[index] - sensor.mean) as f32,
                 expected: (value - sensor.mean) as f32,
                 band: band as f32,
             }
         }));
-        asset.heard = Instant::now();
-        asset.recent.push_back(Point {
+        asset.last_heard = Instant::now();
+        asset.recent.push_back(RecentRow {
             row: verdict.row,
             time: text,
             score: verdict.score as f32,
@@ -111,17 +126,17 @@ impl Fleet {
     pub fn change_model(&mut self, model: Model) {
         let old_sensors = self.model.sensors();
         let source = |new: &Sensor| {
-            let place = old_sensors.iter().position(|old| old.name == new.name)?;
-            Some((place, (old_sensors[place].mean - new.mean) as f32))
+            let index = old_sensors.iter().position(|old| old.name == new.name)?;
+            Some(OldSensor { index, shift: (old_sensors[index].mean - new.mean) as f32 })
         };
-        let sources: Vec<Option<(usize, f32)>> = model.sensors().iter().map(source).collect();
-        for point in self.assets.values_mut().flat_map(|asset| &mut asset.recent) {
-            let moved = |(place, shift): (usize, f32)| {
-                let Packed { actual, expected, band } = point.readings[place];
-                Packed { actual: actual + shift, expected: expected + shift, band }
+        let sources: Vec<Option<OldSensor>> = model.sensors().iter().map(source).collect();
+        let unknown = PackedReading { actual: f32::NAN, expected: f32::NAN, band: f32::NAN };
+        for recent_row in self.assets.values_mut().flat_map(|asset| &mut asset.recent) {
+            let carried_over = |OldSensor { index, shift }| {
+                let PackedReading { actual, expected, band } = recent_row.readings[index];
+                PackedReading { actual: actual + shift, expected: expected + shift, band }
             };
-            let unknown = Packed { actual: f32::NAN, expected: f32::NAN, band: f32::NAN };
-            point.readings = sources.iter().map(|source| source.map_or(unknown, moved)).collect();
+            recent_row.readings = sources.iter().map(|source| source.map_or(unknown, carried_over)).collect();
         }
         self.model = model;
     }

@@ -9,30 +9,34 @@ use hyper::StatusCode;
 
 use super::ledger::Ledger;
 use super::message::Decoded;
-use super::record::Record;
+use super::record::EventRecord;
 use super::refusal::Refusal;
 use super::service::{Answer, Service};
 use crate::Result;
 use crate::output::{Format, Origin, OutputLayout, VerdictWriter};
 
 /// One sender's messages, and what has come of them.
-pub struct Errand {
+pub struct Delivery {
     pub messages: Vec<Decoded>,
     pub answer: Answer,
     pub refusal: Option<Refusal>,
+    /// Its verdicts so far, if it is to be told them.
     lines: Option<VerdictWriter<Vec<u8>>>,
 }
 
-impl Errand {
+impl Delivery {
+    /// Messages that are still to be judged.
     pub fn new(messages: Vec<Decoded>, answer: Answer) -> Self {
         Self { messages, answer, refusal: None, lines: None }
     }
 
     /// What the sender is told.
     pub fn outcome(self) -> Result<Vec<u8>, Refusal> {
-        self.refusal.map_or(Ok(()), Err)?;
-        let lines = self.lines.map(VerdictWriter::finish).transpose();
-        Ok(lines.map_err(|cause| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, cause))?.unwrap_or_default())
+        if let Some(refusal) = self.refusal {
+            return Err(refusal);
+        }
+        let Some(lines) = self.lines else { return Ok(Vec::new()) };
+        lines.finish().map_err(|cause| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, cause))
     }
 }
 
@@ -46,23 +50,23 @@ pub enum Events {
 /// Messages that share one call of the monitor.
 struct Round {
     batch: Batch,
-    /// The errand that each asset's rows came with.
+    /// The delivery that each asset's rows came with.
     senders: HashMap<String, usize>,
 }
 
-/// Cuts the errands' messages into rounds, in their order.
+/// Cuts the deliveries' messages into rounds, in their order.
 ///
 /// An asset has one sender in a round, so that its verdicts find their way back. A message of the asset without a name
 /// ends its round, because the monitor takes nothing after a row at which it refuses that asset's pace.
-fn rounds(errands: &[Errand], sensors: usize) -> Result<Vec<Round>> {
+fn rounds(deliveries: &[Delivery], sensors: usize) -> Result<Vec<Round>> {
     let mut rounds: Vec<Round> = Vec::new();
-    for (sender, errand) in errands.iter().enumerate() {
-        for Decoded { batch, .. } in &errand.messages {
-            let fits = |round: &Round| {
+    for (sender, delivery) in deliveries.iter().enumerate() {
+        for Decoded { batch, .. } in &delivery.messages {
+            let can_join = |round: &Round| {
                 let is_free = |asset: &str| round.senders.get(asset).is_none_or(|&other| other == sender);
                 !round.senders.contains_key("") && batch.streams().all(is_free)
             };
-            let last = rounds.pop_if(|round| fits(round));
+            let last = rounds.pop_if(|round| can_join(round));
             let mut round = last.unwrap_or_else(|| Round { batch: Batch::new(sensors), senders: HashMap::new() });
             round.batch.append(batch, None)?;
             round.senders.extend(batch.streams().map(|asset| (asset.to_owned(), sender)));
@@ -72,30 +76,36 @@ fn rounds(errands: &[Errand], sensors: usize) -> Result<Vec<Round>> {
     Ok(rounds)
 }
 
-/// Judges the errands' messages, the last of which has this `number` in the journal.
+/// Judges the deliveries' messages, the last of which has this `number` in the journal.
 ///
 /// # Errors
 /// The device has failed.
-pub fn judge(monitor: &mut Monitor, service: &Service, errands: &mut [Errand], number: i64, events: Events) -> Result {
+pub fn judge(
+    monitor: &mut Monitor,
+    service: &Service,
+    deliveries: &mut [Delivery],
+    number: i64,
+    events: Events,
+) -> Result {
     let mut judged_rounds = Vec::new();
-    for round in rounds(errands, monitor.model().sensors().len())? {
+    for round in rounds(deliveries, monitor.model().sensors().len())? {
         let mut judged = monitor.judge(&round.batch)?;
         if let (Some(cause), Some(&sender)) = (judged.stopped.take(), round.senders.get("")) {
             let refusal = Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, format!("{cause}; the rest was not taken"));
             service.count_refusal(&refusal);
-            errands[sender].refusal = Some(refusal);
+            deliveries[sender].refusal = Some(refusal);
         }
         show(&round, &judged, service);
         // The expected values are for the page alone.
         judged.verdicts.iter_mut().for_each(|verdict| verdict.expected.clear());
-        answer(&round, &judged, monitor.model(), errands)?;
+        answer(&round, &judged, monitor.model(), deliveries)?;
         judged_rounds.push(judged);
     }
     if events == Events::New {
         // Under one lock, so that the ledger is never saved with a part of these messages' events.
         let mut ledger = service.ledger();
         record(&judged_rounds, monitor, &mut ledger);
-        ledger.recorded = number;
+        ledger.last_recorded = number;
     }
     Ok(())
 }
@@ -106,12 +116,12 @@ fn asset<'a>(judged: &'a Judged, index: usize) -> &'a str {
 }
 
 /// Writes each verdict for its sender, in the columns of `detect`.
-fn answer(round: &Round, judged: &Judged, model: &Model, errands: &mut [Errand]) -> Result {
+fn answer(round: &Round, judged: &Judged, model: &Model, deliveries: &mut [Delivery]) -> Result {
     for (index, verdict) in judged.verdicts.iter().enumerate() {
         let stream = asset(judged, index);
-        let errand = round.senders.get(stream).map(|&sender| &mut errands[sender]);
-        let Some(errand) = errand.filter(|errand| errand.answer == Answer::Verdicts) else { continue };
-        let lines = match &mut errand.lines {
+        let delivery = round.senders.get(stream).map(|&sender| &mut deliveries[sender]);
+        let Some(delivery) = delivery.filter(|delivery| delivery.answer == Answer::Verdicts) else { continue };
+        let lines = match &mut delivery.lines {
             Some(lines) => lines,
             none => none.insert(VerdictWriter::new(Vec::new(), &layout(model))?),
         };
@@ -135,27 +145,29 @@ fn layout(model: &Model) -> OutputLayout {
 /// Gives the rows to the page, the metrics and the log.
 fn show(round: &Round, judged: &Judged, service: &Service) {
     let mut fleet = service.fleet();
-    round.senders.keys().for_each(|asset| fleet.meet(asset));
+    round.senders.keys().for_each(|asset| fleet.add_if_new(asset));
     for (index, verdict) in judged.verdicts.iter().enumerate() {
         fleet.push(asset(judged, index), judged.rows.time_text(index), judged.rows.row(index), verdict);
     }
-    service.metrics.rows.inc_by(judged.verdicts.len() as u64);
+    service.counters.rows.inc_by(judged.verdicts.len() as u64);
     judged.rows.notes().iter().for_each(|note| service.log().note(note));
 }
 
 /// Tells the ledger of the events that the rows closed, and of those that their assets now have.
 fn record(judged_rounds: &[Judged], monitor: &Monitor, ledger: &mut Ledger) {
-    let mut heard = BTreeMap::new();
+    let mut assets_with_rows = BTreeMap::new();
     for judged in judged_rounds {
         for (index, verdict) in judged.verdicts.iter().enumerate() {
             let asset = asset(judged, index);
-            if heard.insert(verdict.stream, asset).is_none() {
-                ledger.close(asset, Record::is_silence);
+            if assets_with_rows.insert(verdict.stream, asset).is_none() {
+                ledger.close(asset, EventRecord::is_silence);
             }
             verdict.ended_events().for_each(|event| ledger.follow_ended(asset, event, monitor.model()));
         }
     }
-    heard.into_iter().for_each(|(stream, asset)| follow_open_events(monitor, stream, asset, ledger));
+    for (stream, asset) in assets_with_rows {
+        follow_open_events(monitor, stream, asset, ledger);
+    }
 }
 
 /// Makes the ledger's open events of an `asset` those of its `stream`.

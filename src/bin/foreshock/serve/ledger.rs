@@ -5,43 +5,45 @@ use std::collections::{BTreeMap, HashMap};
 use foreshock::{Event, EventKind, Model};
 use serde_json::json;
 
-use super::record::{Mute, Record, now};
+use super::record::{EventRecord, Mute, now};
 use super::refusal::Refusal;
 use super::store::{EventQuery, Notice, Sink, Store};
 
 /// An event has worsened when its peak is this many times what its last notice said.
-const WORSE: f32 = 2.0;
+const WORSENING: f32 = 2.0;
 
+/// The events that are open, in memory, with the changes that are still to be saved.
 pub struct Ledger {
     /// By asset, oldest first.
-    open: HashMap<String, Vec<Record>>,
+    open: HashMap<String, Vec<EventRecord>>,
     /// By asset and sensor, when each mute ends.
     mutes: HashMap<String, HashMap<String, i64>>,
     last_id: i64,
     sinks: Vec<Sink>,
     /// The last message of the journal whose events it has taken in.
-    pub recorded: i64,
+    pub last_recorded: i64,
     /// What the store does not have yet.
-    unsaved: BTreeMap<i64, Record>,
+    unsaved: BTreeMap<i64, EventRecord>,
     notices: Vec<Notice>,
     /// Whether that is more than the progress of open events.
     has_news: bool,
 }
 
 impl Ledger {
+    /// Takes the open events and the mutes from the `store`. Notices will go to the `sinks`.
     pub fn load(store: &Store, sinks: Vec<Sink>) -> rusqlite::Result<Self> {
-        let query = |open, limit| EventQuery { asset: None, open, before: i64::MAX, limit };
+        let newest = store.events(&EventQuery { limit: 1, ..EventQuery::ALL })?;
         let mut ledger = Self {
             open: HashMap::new(),
             mutes: HashMap::new(),
-            last_id: store.events(&query(None, 1))?.first().map_or(0, |newest| newest.id),
+            last_id: newest.first().map_or(0, |record| record.id),
             sinks,
-            recorded: store.marks()?.recorded,
+            last_recorded: store.progress()?.last_recorded,
             unsaved: BTreeMap::new(),
             notices: Vec::new(),
             has_news: false,
         };
-        for record in store.events(&query(Some(true), i64::MAX))?.into_iter().rev() {
+        for record in store.events(&EventQuery { open: Some(true), ..EventQuery::ALL })?.into_iter().rev() {
             ledger.open.entry(record.asset.clone()).or_default().push(record);
         }
         for Mute { asset, sensor, until } in store.mutes()? {
@@ -50,11 +52,13 @@ impl Ledger {
         Ok(ledger)
     }
 
+    /// Where notices go.
     pub fn sinks(&self) -> &[Sink] {
         &self.sinks
     }
 
-    pub fn open_events(&self, asset: &str) -> &[Record] {
+    /// An asset's, the oldest first.
+    pub fn open_events(&self, asset: &str) -> &[EventRecord] {
         self.open.get(asset).map_or(&[], Vec::as_slice)
     }
 
@@ -76,6 +80,7 @@ impl Ledger {
         events.iter().for_each(|event| self.follow(asset, event, model));
     }
 
+    /// Brings the record of an `event` up to date, or begins one.
     fn follow(&mut self, asset: &str, event: &Event, model: &Model) {
         let known = self.open_events(asset).iter().find(|record| record.event == Some(event.number)).cloned();
         let mut record = known.unwrap_or_else(|| self.begin(asset));
@@ -83,26 +88,26 @@ impl Ledger {
         self.update(record);
     }
 
-    fn begin(&mut self, asset: &str) -> Record {
+    fn begin(&mut self, asset: &str) -> EventRecord {
         self.last_id += 1;
         self.has_news = true;
-        Record::opening(self.last_id, asset)
+        EventRecord::opening(self.last_id, asset)
     }
 
     /// Opens an event for a feed that has stopped, unless it has one. `last_time` is that of its last row.
     pub fn open_silence(&mut self, asset: &str, summary: &str, last_time: Option<&str>) {
-        if !self.open_events(asset).iter().any(Record::is_silence) {
+        if !self.open_events(asset).iter().any(EventRecord::is_silence) {
             let start_time = last_time.map(str::to_owned);
             let record =
-                Record { kind: EventKind::Sensor, summary: summary.to_owned(), start_time, ..self.begin(asset) };
+                EventRecord { kind: EventKind::Sensor, summary: summary.to_owned(), start_time, ..self.begin(asset) };
             self.update(record);
         }
     }
 
     /// Closes those of an asset's events that are over.
-    pub fn close(&mut self, asset: &str, is_over: impl Fn(&Record) -> bool) {
+    pub fn close(&mut self, asset: &str, is_over: impl Fn(&EventRecord) -> bool) {
         let Some(records) = self.open.get_mut(asset) else { return };
-        let closed: Vec<Record> = records.extract_if(.., |record| is_over(record)).collect();
+        let closed: Vec<EventRecord> = records.extract_if(.., |record| is_over(record)).collect();
         if records.is_empty() {
             self.open.remove(asset);
         }
@@ -119,11 +124,11 @@ impl Ledger {
     }
 
     /// Keeps an open event as it now is, with any notice that is due.
-    fn update(&mut self, mut record: Record) {
+    fn update(&mut self, mut record: EventRecord) {
         if !self.is_muted(&record) {
             if record.notices == 0 {
                 self.notify(&mut record, "opened");
-            } else if record.kind != EventKind::Sensor && record.peak / WORSE > record.notified_peak {
+            } else if record.kind != EventKind::Sensor && record.peak / WORSENING > record.notified_peak {
                 record.acknowledged_at = None;
                 self.notify(&mut record, "worsened");
             }
@@ -137,7 +142,8 @@ impl Ledger {
         self.unsaved.insert(record.id, record);
     }
 
-    fn notify(&mut self, record: &mut Record, change: &str) {
+    /// Queues a notice that an event has `opened`, `worsened` or `closed`.
+    fn notify(&mut self, record: &mut EventRecord, change: &str) {
         record.notices += 1;
         record.notified_peak = record.peak;
         let mut body = json!(record);
@@ -155,11 +161,12 @@ impl Ledger {
     }
 
     /// Whether all the sensors that an event is about are muted.
-    pub fn is_muted(&self, record: &Record) -> bool {
+    pub fn is_muted(&self, record: &EventRecord) -> bool {
         let mutes = self.mutes(&record.asset);
         !record.subjects().is_empty() && record.subjects().iter().all(|sensor| mutes.contains_key(sensor.as_str()))
     }
 
+    /// Saves a mute, and then heeds it.
     pub fn set_mute(&mut self, mute: Mute, store: &Store) -> Result<(), Refusal> {
         store.set_mute(&mute)?;
         self.mutes.entry(mute.asset).or_default().insert(mute.sensor, mute.until);
@@ -167,16 +174,17 @@ impl Ledger {
     }
 
     /// Notes that someone has seen the event with this `id`, open or closed.
-    pub fn acknowledge(&mut self, id: i64, store: &Store) -> Result<Record, Refusal> {
+    pub fn acknowledge(&mut self, id: i64, store: &Store) -> Result<EventRecord, Refusal> {
         self.save(store)?;
-        let newest =
-            store.events(&EventQuery { asset: None, open: None, before: id.saturating_add(1), limit: 1 })?.pop();
+        let newest = store.events(&EventQuery { before: id.saturating_add(1), limit: 1, ..EventQuery::ALL })?.pop();
         let found = newest.filter(|record| record.id == id);
         let mut record = found.ok_or_else(|| Refusal::not_found(format!("there is no event with the id {id}")))?;
         record.acknowledged_at.get_or_insert_with(now);
-        store.record([&record].into_iter(), &[], &[], self.recorded)?;
+        store.save_events([&record].into_iter(), &[], &[], self.last_recorded)?;
         let mut open = self.open.get_mut(&record.asset).into_iter().flatten();
-        open.find(|known| known.id == id).into_iter().for_each(|known| known.clone_from(&record));
+        if let Some(known) = open.find(|known| known.id == id) {
+            known.clone_from(&record);
+        }
         Ok(record)
     }
 
@@ -190,7 +198,7 @@ impl Ledger {
         if self.unsaved.is_empty() {
             return Ok(0);
         }
-        let dropped = store.record(self.unsaved.values(), &self.notices, &self.sinks, self.recorded)?;
+        let dropped = store.save_events(self.unsaved.values(), &self.notices, &self.sinks, self.last_recorded)?;
         self.unsaved.clear();
         self.notices.clear();
         self.has_news = false;

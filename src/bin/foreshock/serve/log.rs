@@ -9,8 +9,9 @@ use serde::Serialize;
 use crate::terminal;
 
 /// For this long a note is not repeated, and there are no more than [`MOST_NOTES`].
-const QUIET: Duration = Duration::from_secs(600);
+const QUIET_TIME: Duration = Duration::from_secs(600);
 const MOST_NOTES: usize = 200;
+/// In characters.
 const LONGEST_NOTE: usize = 500;
 
 /// A part of the service that can fail while the rest goes on.
@@ -32,6 +33,7 @@ impl Part {
     }
 }
 
+/// What has been said on standard error.
 pub struct Log {
     problems: BTreeMap<Part, String>,
     /// The notes since `since`, without their digits, since each message has other line numbers and times.
@@ -40,13 +42,14 @@ pub struct Log {
 }
 
 impl Log {
+    /// One that has said nothing.
     pub fn new() -> Self {
         Self { problems: BTreeMap::new(), said: HashSet::new(), since: Instant::now() }
     }
 
     /// Says a note, unless one like it was said of late.
     pub fn note(&mut self, note: &str) {
-        if self.since.elapsed() > QUIET {
+        if self.since.elapsed() > QUIET_TIME {
             self.said.clear();
             self.since = Instant::now();
         }
@@ -72,6 +75,7 @@ impl Log {
         }
     }
 
+    /// The parts that fail now, each with its reason.
     pub fn problems(&self) -> &BTreeMap<Part, String> {
         &self.problems
     }

@@ -19,6 +19,8 @@ const MOST_ENTRIES: usize = 10_000;
 const LONGEST_NAME: usize = 256;
 /// A message whose keys change on every line is slow to decode.
 const DECODING_TIME: Duration = Duration::from_secs(10);
+/// The entries that are decoded between two looks at these limits.
+const DECODING_STEP: usize = 64;
 /// The keys under which a reading gets the tag from its topic, and the time of its arrival if it has no other.
 const TAG_KEY: &str = "tag of the topic";
 const TIME_KEY: &str = "time";
@@ -94,7 +96,7 @@ impl Message {
         let mut batch = Batch::new(decoder.names().len());
         let mut notes = Vec::new();
         let started = Instant::now();
-        while let Some(part) = decoder.next_batch(64).map_err(Refusal::bad)? {
+        while let Some(part) = decoder.next_batch(DECODING_STEP).map_err(Refusal::bad)? {
             batch.append(&part, self.asset.as_deref()).map_err(Refusal::bad)?;
             notes.extend_from_slice(part.notes());
             if batch.len() > MOST_ENTRIES {
@@ -105,10 +107,10 @@ impl Message {
             }
         }
         if batch.streams().any(|name| name.len() > LONGEST_NAME) {
-            return Err(Refusal::bad(format!("an asset's name has at most {LONGEST_NAME} bytes")));
+            return Err(Refusal::bad(format!("an asset's name has at most {LONGEST_NAME} bytes; shorten it")));
         }
         if decoder.has_streams() && batch.streams().any(str::is_empty) {
-            return Err(Refusal::bad("a row does not name its asset"));
+            return Err(Refusal::bad("a row does not name its asset; fill in the column that --stream names"));
         }
         Ok(Decoded { message: self, batch, notes, options })
     }
@@ -116,6 +118,7 @@ impl Message {
     fn open(&self, options: &ReadOptions) -> Result<Decoder, Refusal> {
         let mut options = options.clone();
         if self.asset.is_some() {
+            // An empty name says that no column names the asset.
             options.stream = Some(String::new());
         }
         match &self.tag {

@@ -12,7 +12,6 @@ mod judging;
 mod ledger;
 mod log;
 mod message;
-mod metrics;
 mod model_file;
 mod mqtt;
 mod record;
@@ -49,22 +48,19 @@ pub const USUAL_ADDRESS: &str = "127.0.0.1:8420";
 /// The threads that decode messages and build the answers to queries.
 const WORKERS: usize = 8;
 
+/// The options of `foreshock serve`.
 #[derive(Args)]
 #[command(after_help = "Secrets come from FORESHOCK_TOKEN, FORESHOCK_MQTT_PASSWORD, FORESHOCK_WEBHOOK and \
     FORESHOCK_WEBHOOK_TOKEN, or from the file that such a variable names if _FILE is added to its name.")]
 pub struct Serve {
     #[command(flatten)]
     model: ModelFile,
-    /// The folder that keeps the streams, the events and the rows that were acknowledged
+    /// The folder that keeps the rows and the events, so that a restart loses none; it is made if need be
     #[arg(long, value_name = "DIR")]
     state: PathBuf,
-    /// The address to listen on; any but loopback needs FORESHOCK_TOKEN
+    /// The address to listen on; one that other machines can reach needs FORESHOCK_TOKEN
     #[arg(long, value_name = "IP:PORT", default_value = USUAL_ADDRESS)]
     listen: SocketAddr,
-    #[command(flatten)]
-    format: MessageFormat,
-    #[command(flatten)]
-    mqtt: MqttOptions,
     /// Post to this address when an event opens, worsens or closes
     #[arg(long, value_name = "URL")]
     webhook: Option<String>,
@@ -75,9 +71,14 @@ pub struct Serve {
     #[arg(long, value_name = "N", default_value_t = 10_000)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_STREAMS as i64))]
     max_assets: u32,
+    #[command(flatten, next_help_heading = "Reading the messages")]
+    format: MessageFormat,
+    #[command(flatten, next_help_heading = "MQTT")]
+    mqtt: MqttOptions,
 }
 
 impl Serve {
+    /// Serves until a signal comes.
     pub fn run(self, device: &Device) -> Result {
         self.run_beside(device, |_| async {})
     }
@@ -104,7 +105,7 @@ impl Serve {
         let runtime =
             tokio::runtime::Builder::new_current_thread().max_blocking_threads(WORKERS).enable_all().build()?;
         {
-            let _within = runtime.enter();
+            let _in_runtime = runtime.enter();
             listener.set_nonblocking(true)?;
             runtime.spawn(http::listen(tokio::net::TcpListener::from_std(listener)?, guard, service.clone()));
         }

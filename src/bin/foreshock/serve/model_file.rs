@@ -18,6 +18,7 @@ struct Stamp {
     bytes: u64,
 }
 
+/// The model's file, and what was last seen of it.
 pub struct WatchedModel {
     file: ModelFile,
     /// `None` for a file that is not there.
@@ -27,10 +28,12 @@ pub struct WatchedModel {
 }
 
 impl WatchedModel {
+    /// One that has not been loaded yet.
     pub fn new(file: ModelFile) -> Self {
         Self { file, loaded: None, last_seen: None, retry: None }
     }
 
+    /// Where it is.
     pub fn path(&self) -> &Path {
         &self.file.path
     }
@@ -39,6 +42,7 @@ impl WatchedModel {
         self.path().metadata().ok().map(|metadata| Stamp { modified: metadata.modified().ok(), bytes: metadata.len() })
     }
 
+    /// Reads it, and remembers which version that was.
     pub fn load(&mut self) -> Result<Model> {
         self.loaded = self.stamp();
         self.retry = None;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// An event of one asset. Its fields are those of the JSON.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Record {
+pub struct EventRecord {
     /// Counted over all assets.
     pub id: i64,
     pub asset: String,
@@ -37,7 +37,7 @@ pub struct Record {
     pub notified_peak: f32,
 }
 
-impl Record {
+impl EventRecord {
     /// One that opens now, and is still to be described.
     pub fn opening(id: i64, asset: &str) -> Self {
         Self { id, asset: asset.to_owned(), open: true, opened_at: now(), ..Self::default() }
@@ -71,7 +71,7 @@ impl Record {
         self.event.is_none()
     }
 
-    /// The sensors that it is about: all that ail, or else the first suspect.
+    /// The sensors that it is about: all that are frozen or silent, or else the first suspect.
     pub fn subjects(&self) -> &[String] {
         if self.kind == EventKind::Sensor { &self.sensors } else { &self.sensors[..self.sensors.len().min(1)] }
     }

@@ -4,6 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use foreshock::table::ReadOptions;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
 
@@ -11,7 +13,6 @@ use super::fleet::Fleet;
 use super::ledger::Ledger;
 use super::log::Log;
 use super::message::{Decoded, Message};
-use super::metrics::Metrics;
 use super::refusal::Refusal;
 use super::store::Store;
 
@@ -19,6 +20,8 @@ use super::store::Store;
 const QUEUE: usize = 512;
 /// How often the engine is woken when nothing arrives.
 const TICK: Duration = Duration::from_millis(100);
+/// The upper ends of the buckets for the time to a verdict, in seconds.
+const LATENCY_BOUNDS: [f64; 10] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
 
 /// Work for the engine.
 pub enum Job {
@@ -47,9 +50,20 @@ pub enum Answer {
     Nothing,
 }
 
+/// Where the engine sends a job's answer.
 pub type Reply = oneshot::Sender<Result<Vec<u8>, Refusal>>;
 
-/// Whoever needs several of its locks takes them in the order of the fields.
+/// What is counted for `/metrics` as it happens. Its gauges are read off when they are asked for.
+pub struct Counters {
+    /// The rows that were judged.
+    pub rows: Counter,
+    /// The messages that were not taken.
+    pub refused: Counter,
+    /// The seconds from the end of a request to its verdicts.
+    pub latency: Histogram,
+}
+
+/// The state of a running service. Whoever needs several of its locks takes them in the order of the fields.
 pub struct Service {
     fleet: Mutex<Fleet>,
     ledger: Mutex<Ledger>,
@@ -58,7 +72,7 @@ pub struct Service {
     /// How messages are decoded for the model in use.
     options: Mutex<Arc<ReadOptions>>,
     jobs: mpsc::Sender<Job>,
-    pub metrics: Metrics,
+    pub counters: Counters,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -76,31 +90,41 @@ impl Service {
             log: Log::new().into(),
             options: Arc::new(options).into(),
             jobs,
-            metrics: Metrics::new(),
+            counters: Counters {
+                rows: Counter::default(),
+                refused: Counter::default(),
+                latency: Histogram::new(LATENCY_BOUNDS),
+            },
         };
         (Arc::new(service), queue)
     }
 
+    /// Locks the assets' recent rows.
     pub fn fleet(&self) -> MutexGuard<'_, Fleet> {
         lock(&self.fleet)
     }
 
+    /// Locks the open events.
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
         lock(&self.ledger)
     }
 
+    /// Locks the database.
     pub fn store(&self) -> MutexGuard<'_, Store> {
         lock(&self.store)
     }
 
+    /// Locks the log.
     pub fn log(&self) -> MutexGuard<'_, Log> {
         lock(&self.log)
     }
 
+    /// How messages are decoded now.
     pub fn options(&self) -> Arc<ReadOptions> {
         lock(&self.options).clone()
     }
 
+    /// Changes that, as for a new model.
     pub fn set_options(&self, options: ReadOptions) {
         *lock(&self.options) = Arc::new(options);
     }
@@ -138,7 +162,7 @@ impl Service {
 
     /// Tells the log and the metrics of a message that was not taken.
     pub fn count_refusal(&self, refusal: &Refusal) {
-        self.metrics.refused.inc();
+        self.counters.refused.inc();
         self.log().note(&format!("refused a message: {}", refusal.reason));
     }
 

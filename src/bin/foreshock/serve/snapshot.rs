@@ -39,11 +39,13 @@ impl StateFolder {
         }
     }
 
+    /// Opens its database.
     pub fn open_store(&self) -> Result<Store> {
         let path = self.path.join("foreshock.sqlite");
         Ok(Store::open(&path).map_err(|cause| Error::in_file(path, cause))?)
     }
 
+    /// The file of the snapshot with this number.
     pub fn snapshot(&self, number: i64) -> SnapshotFile {
         SnapshotFile { folder: self.path.join("snapshots"), name: format!("{number}.checkpoint") }
     }
@@ -56,10 +58,12 @@ pub struct SnapshotFile {
 }
 
 impl SnapshotFile {
+    /// Where it is.
     pub fn path(&self) -> PathBuf {
         self.folder.join(&self.name)
     }
 
+    /// Writes it whole, and waits until it is on the disk.
     pub fn write(&self, checkpoint: &[u8]) -> io::Result<()> {
         Draft::write_whole(self.path(), checkpoint)?;
         // Its name must outlast a power cut too.

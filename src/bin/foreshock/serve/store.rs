@@ -6,8 +6,9 @@ use rusqlite::types::{FromSql, Type};
 use rusqlite::{Connection, OptionalExtension, Result, Row, ToSql, params};
 
 use super::message::Message;
-use super::record::{Mute, Record};
+use super::record::{EventRecord, Mute};
 
+/// That of the [`SCHEMA`].
 const VERSION: i64 = 1;
 const SCHEMA: &str = "
     BEGIN;
@@ -36,6 +37,7 @@ pub enum Sink {
 }
 
 impl Sink {
+    /// Its name in the database and in the metrics.
     pub fn name(self) -> &'static str {
         match self {
             Sink::Webhook => "webhook",
@@ -59,27 +61,37 @@ pub struct SavedSetup {
 }
 
 /// How far the state folder has come.
-pub struct Marks {
+pub struct Progress {
     /// The number of the latest snapshot, or 0.
     pub snapshot: i64,
     /// The last message that the snapshot holds.
-    pub saved: i64,
+    pub last_saved: i64,
     /// The last message whose events are in the database.
-    pub recorded: i64,
+    pub last_recorded: i64,
 }
 
 /// Which events to give.
 pub struct EventQuery {
+    /// Only those of this asset.
     pub asset: Option<String>,
+    /// Only those that are open, or closed.
     pub open: Option<bool>,
     /// Only those with a lower id.
     pub before: i64,
+    /// At most so many.
     pub limit: i64,
 }
 
+impl EventQuery {
+    /// Every event.
+    pub const ALL: Self = Self { asset: None, open: None, before: i64::MAX, limit: i64::MAX };
+}
+
+/// The connection to the database.
 pub struct Store(Connection);
 
 impl Store {
+    /// Opens the database, or makes a new one.
     pub fn open(path: &Path) -> crate::Result<Self> {
         let connection = Connection::open(path)?;
         connection
@@ -92,6 +104,7 @@ impl Store {
         Ok(Self(connection))
     }
 
+    /// One of the named values that the folder has one of.
     fn fact<T: FromSql>(&self, name: &str) -> Result<T> {
         self.0.query_row("SELECT value FROM facts WHERE name = ?", [name], |row| row.get(0))
     }
@@ -116,10 +129,16 @@ impl Store {
         self.fact("identity")
     }
 
-    pub fn marks(&self) -> Result<Marks> {
-        Ok(Marks { snapshot: self.fact("snapshot")?, saved: self.fact("saved")?, recorded: self.fact("recorded")? })
+    /// How far the state folder has come.
+    pub fn progress(&self) -> Result<Progress> {
+        Ok(Progress {
+            snapshot: self.fact("snapshot")?,
+            last_saved: self.fact("saved")?,
+            last_recorded: self.fact("recorded")?,
+        })
     }
 
+    /// That of the latest snapshot. A new folder has none.
     pub fn setup(&self) -> Result<Option<SavedSetup>> {
         let Some(model) = self.fact("model").optional()? else { return Ok(None) };
         Ok(Some(SavedSetup { model, format: self.fact("format")? }))
@@ -130,10 +149,11 @@ impl Store {
         self.atomically(|| {
             self.set_fact("snapshot", snapshot)?;
             self.set_fact("saved", saved)?;
-            setup.map_or(Ok(()), |setup| {
+            if let Some(setup) = setup {
                 self.set_fact("model", &setup.model)?;
-                self.set_fact("format", &setup.format)
-            })
+                self.set_fact("format", &setup.format)?;
+            }
+            Ok(())
         })
     }
 
@@ -172,9 +192,9 @@ impl Store {
 
     /// Writes events as they stand after the message `recorded`, and queues their notices for each of the `sinks`.
     /// Gives the number of old notices that made room for them.
-    pub fn record<'a>(
+    pub fn save_events<'a>(
         &self,
-        events: impl Iterator<Item = &'a Record>,
+        events: impl Iterator<Item = &'a EventRecord>,
         notices: &[Notice],
         sinks: &[Sink],
         recorded: i64,
@@ -200,8 +220,8 @@ impl Store {
         })
     }
 
-    /// The newest first.
-    pub fn events(&self, EventQuery { asset, open, before, limit }: &EventQuery) -> Result<Vec<Record>> {
+    /// The events that a query asks for, the newest first.
+    pub fn events(&self, EventQuery { asset, open, before, limit }: &EventQuery) -> Result<Vec<EventRecord>> {
         let of_asset = if asset.is_some() { "asset = ?1" } else { "?1 IS NULL" };
         let select = format!(
             "SELECT record FROM events WHERE {of_asset} AND (?2 IS NULL OR open = ?2) AND id < ?3 ORDER BY id DESC LIMIT ?4"
@@ -220,14 +240,17 @@ impl Store {
         self.0.prepare_cached(select)?.query_row([sink.name()], numbered).optional()
     }
 
+    /// Takes the notice with this number out of the outbox.
     pub fn mark_delivered(&self, notice: i64) -> Result<()> {
         self.execute("DELETE FROM outbox WHERE id = ?", params![notice]).map(drop)
     }
 
+    /// The number of notices that a `sink` has not taken yet.
     pub fn waiting_notices(&self, sink: Sink) -> Result<i64> {
         self.0.query_row("SELECT count(*) FROM outbox WHERE sink = ?", [sink.name()], |row| row.get(0))
     }
 
+    /// All mutes, some of which may be over.
     pub fn mutes(&self) -> Result<Vec<Mute>> {
         let mute = |row: &Row| Ok(Mute { asset: row.get(0)?, sensor: row.get(1)?, until: row.get(2)? });
         self.0.prepare("SELECT asset, sensor, until FROM mutes")?.query_map([], mute)?.collect()

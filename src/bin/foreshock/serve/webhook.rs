@@ -17,7 +17,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 const PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-/// Its address is often a secret itself, so no message holds it.
+/// Where notices are posted. Its address is often a secret itself, so no message holds it.
 pub struct Webhook {
     address: Uri,
     token: Option<String>,

@@ -106,8 +106,15 @@ impl Evaluate {
             };
             return Ok(serde_json::to_string_pretty(&evaluation)? + "\n");
         }
-        let tables: Vec<String> = faulty.faulty_table().into_iter().chain(normal.normal_table()).collect();
-        Ok(tables.join("\n") + "\n" + &backtest::record(&events))
+        // The time of a failure makes no row faulty, and a table of rows would show its warnings as false alarms.
+        let has_faulty_rows = faulty.pooled.as_ref().is_some_and(|pooled| pooled.faulty_rows > 0);
+        let mut sections = Vec::new();
+        if self.fault.is_empty() || has_faulty_rows {
+            sections.extend(faulty.faulty_table());
+        }
+        sections.extend(normal.normal_table());
+        sections.push(backtest::record(&events));
+        Ok(sections.join("\n"))
     }
 
     /// Walks forward through a history, with the settings and the sensors of a `model` if there is one.

@@ -2,6 +2,7 @@
 
 mod recovery;
 mod saving;
+mod schedule;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -13,8 +14,8 @@ use foreshock::{Gpu, Monitor};
 use hyper::StatusCode;
 use tokio::sync::mpsc::Receiver;
 
-use self::saving::Saving;
-use super::judging::{self, Errand, Events};
+use self::schedule::Schedule;
+use super::judging::{self, Delivery, Events};
 use super::log::Part;
 use super::message::{Decoded, MessageFormat};
 use super::model_file::WatchedModel;
@@ -27,13 +28,15 @@ use crate::{Result, terminal};
 /// No more jobs join a group that has this many rows, so that each group is answered soon.
 const GROUP_ROWS: usize = 4096;
 /// How often it looks for silent feeds and a new model, and saves the progress of open events.
-const CHORES: Duration = Duration::from_millis(500);
-/// Unless the user says otherwise, a feed is silent after this many periods, but not sooner than this.
+const HOUSEKEEPING: Duration = Duration::from_millis(500);
+/// Unless the user says otherwise, a feed is silent after this many periods.
 const SILENT_PERIODS: i64 = 10;
+/// But not sooner than this.
 const LEAST_SILENCE: Duration = Duration::from_secs(60);
 /// The period that is assumed where a model has none.
 const USUAL_PERIOD: Duration = Duration::from_secs(60);
 
+/// What the user has set.
 pub struct Limits {
     /// How long an asset may go without a row.
     pub silence: Option<Period>,
@@ -41,23 +44,26 @@ pub struct Limits {
     pub assets: usize,
 }
 
+/// The monitor, with all that it needs to judge messages and to save its state.
 pub struct Engine {
     gpu: Gpu,
     monitor: Monitor,
-    /// How the journal's messages are read, and how the user has asked for them to be.
+    /// How the journal's messages are read.
     format: MessageFormat,
+    /// How the user has asked for messages to be read. It takes over at the next snapshot.
     asked_format: MessageFormat,
     model_file: WatchedModel,
     limits: Limits,
     folder: StateFolder,
-    saving: Saving,
+    schedule: Schedule,
     /// The number in the journal of the last message that the monitor has had.
-    judged: i64,
+    last_judged: i64,
     service: Arc<Service>,
     jobs: Receiver<Job>,
 }
 
 impl Engine {
+    /// What the transports hand their messages to.
     pub fn service(&self) -> Arc<Service> {
         self.service.clone()
     }
@@ -67,12 +73,12 @@ impl Engine {
     /// # Errors
     /// The device has failed. The journal has every row that was acknowledged, for the next start.
     pub fn run(mut self, stop: &AtomicBool) -> Result {
-        let mut chores_done = Instant::now();
+        let mut last_housekeeping = Instant::now();
         while !stop.load(Ordering::Relaxed) {
             self.work()?;
-            if chores_done.elapsed() >= CHORES {
-                self.do_chores();
-                chores_done = Instant::now();
+            if last_housekeeping.elapsed() >= HOUSEKEEPING {
+                self.keep_house();
+                last_housekeeping = Instant::now();
             }
         }
         self.jobs.close();
@@ -111,36 +117,38 @@ impl Engine {
     /// Writes submissions to the journal, judges them, and replies.
     fn take(&mut self, group: Vec<Submission>) -> Result {
         let mut newcomers = HashSet::new();
-        let mut errands = Vec::new();
+        let mut deliveries = Vec::new();
         let mut replies = Vec::new();
         for Submission { messages, answer, reply } in group {
-            let mut errand = Errand::new(Vec::new(), answer);
+            let mut delivery = Delivery::new(Vec::new(), answer);
             for decoded in messages {
                 match self.admit(decoded, &mut newcomers) {
-                    Ok(decoded) => errand.messages.extend(Some(decoded).filter(|decoded| !decoded.batch.is_empty())),
+                    Ok(decoded) if decoded.batch.is_empty() => {}
+                    Ok(decoded) => delivery.messages.push(decoded),
                     Err(refusal) => {
                         self.service.count_refusal(&refusal);
-                        errand.refusal = Some(refusal);
+                        delivery.refusal = Some(refusal);
                     }
                 }
             }
-            errands.push(errand);
+            deliveries.push(delivery);
             replies.push(reply);
         }
-        match self.journal(&errands) {
-            Ok(()) => judging::judge(&mut self.monitor, &self.service, &mut errands, self.judged, Events::New)?,
-            Err(refusal) => errands.iter_mut().for_each(|errand| errand.refusal = Some(refusal.clone())),
+        match self.journal(&deliveries) {
+            Ok(()) => judging::judge(&mut self.monitor, &self.service, &mut deliveries, self.last_judged, Events::New)?,
+            Err(refusal) => deliveries.iter_mut().for_each(|delivery| delivery.refusal = Some(refusal.clone())),
         }
         if self.service.ledger().has_news() {
             self.save_events().ok();
         }
-        for (errand, reply) in errands.into_iter().zip(replies) {
-            reply.send(errand.outcome()).ok();
+        for (delivery, reply) in deliveries.into_iter().zip(replies) {
+            reply.send(delivery.outcome()).ok();
         }
         Ok(())
     }
 
-    /// Checks that a message is decoded for the model in use, and that there is room for its assets.
+    /// Checks that a message is decoded for the model in use, and that there is room for its assets, besides the
+    /// `newcomers` of the same group.
     fn admit(&self, mut decoded: Decoded, newcomers: &mut HashSet<String>) -> Result<Decoded, Refusal> {
         let options = self.service.options();
         if !Arc::ptr_eq(&decoded.options, &options) {
@@ -159,15 +167,16 @@ impl Engine {
         Ok(decoded)
     }
 
-    fn journal(&mut self, errands: &[Errand]) -> Result<(), Refusal> {
-        let messages = || errands.iter().flat_map(|errand| &errand.messages).map(|decoded| &decoded.message);
+    /// Writes the messages to the disk, all or none.
+    fn journal(&mut self, deliveries: &[Delivery]) -> Result<(), Refusal> {
+        let messages = || deliveries.iter().flat_map(|delivery| &delivery.messages).map(|decoded| &decoded.message);
         if messages().next().is_none() {
             return Ok(());
         }
         let written = self.service.store().journal(messages()).map_err(Refusal::from);
-        self.judged = written.inspect_err(|refusal| self.service.log().fail(Part::Journal, &refusal.reason))?;
+        self.last_judged = written.inspect_err(|refusal| self.service.log().fail(Part::Journal, &refusal.reason))?;
         self.service.log().recover(Part::Journal);
-        self.saving.count(messages().map(|message| message.body.len()).sum());
+        self.schedule.count(messages().map(|message| message.body.len()).sum());
         Ok(())
     }
 
@@ -183,7 +192,7 @@ impl Engine {
         saved.map(drop)
     }
 
-    fn do_chores(&mut self) {
+    fn keep_house(&mut self) {
         self.find_silences();
         self.save_events().ok();
         if self.model_file.has_changed() {
@@ -192,16 +201,21 @@ impl Engine {
         self.save_if_due();
     }
 
+    /// Opens an event for each asset whose feed has stopped.
     fn find_silences(&self) {
         let period = self.format.every.or(self.monitor.model().recipe().period);
         let step = period.map_or(USUAL_PERIOD.as_nanos() as i64, Period::nanoseconds);
         let usual = Period::new(step.saturating_mul(SILENT_PERIODS).max(LEAST_SILENCE.as_nanos() as i64));
         let Some(silence) = self.limits.silence.or(usual) else { return };
-        let patience = Duration::from_nanos(silence.nanoseconds().unsigned_abs());
+        let longest_wait = Duration::from_nanos(silence.nanoseconds().unsigned_abs());
         let summary = format!("The feed has given no new row for more than {silence}");
         let fleet = self.service.fleet();
-        for (name, asset) in fleet.assets.iter().filter(|(_, asset)| asset.heard.elapsed() > patience) {
-            self.service.ledger().open_silence(name, &summary, asset.recent.back().and_then(|point| point.time()));
+        for (name, asset) in fleet.assets.iter().filter(|(_, asset)| asset.last_heard.elapsed() > longest_wait) {
+            self.service.ledger().open_silence(
+                name,
+                &summary,
+                asset.recent.back().and_then(|recent_row| recent_row.time()),
+            );
         }
     }
 

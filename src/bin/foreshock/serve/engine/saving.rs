@@ -1,53 +1,16 @@
-//! When the engine takes a snapshot, and the changes that need one: a new model, and an asset that is forgotten.
+//! How the engine takes a snapshot, and the changes that need one: a new model, and an asset that is forgotten.
 
-use std::io;
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use foreshock::{Gpu, Model, Monitor};
 
 use super::Engine;
+use super::schedule::Writing;
 use crate::serve::judging::follow_open_events;
 use crate::serve::log::Part;
 use crate::serve::message::MessageFormat;
-use crate::serve::store::{Marks, SavedSetup};
+use crate::serve::store::SavedSetup;
 use crate::{Result, terminal};
-
-/// The next snapshot waits for this many times as long as the last one held up the rows, within these bounds.
-const PAUSE: u32 = 300;
-const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
-const LONGEST_PAUSE: Duration = Duration::from_secs(600);
-/// It comes sooner if the journal has grown by this much.
-const JOURNAL_BYTES: usize = 256 << 20;
-
-/// How far the snapshots have come.
-pub struct Saving {
-    /// The number of the one that the database names, and the last message that it holds.
-    number: i64,
-    saved: i64,
-    journal_bytes: usize,
-    due: Instant,
-    writing: Option<Writing>,
-}
-
-/// A snapshot on its way to the disk, while the rows go on.
-struct Writing {
-    thread: JoinHandle<io::Result<()>>,
-    /// The last message that it holds.
-    holds: i64,
-}
-
-impl Saving {
-    pub fn new(marks: &Marks) -> Self {
-        let due = Instant::now() + SHORTEST_PAUSE;
-        Self { number: marks.snapshot, saved: marks.saved, journal_bytes: 0, due, writing: None }
-    }
-
-    /// Notes that the journal has grown.
-    pub fn count(&mut self, bytes: usize) {
-        self.journal_bytes += bytes;
-    }
-}
 
 /// A monitor for a `model` and messages in this `format`, which goes on from a `checkpoint` if there is one.
 pub fn open_monitor(gpu: &Gpu, model: &Model, format: &MessageFormat, checkpoint: Option<&[u8]>) -> Result<Monitor> {
@@ -60,6 +23,7 @@ pub fn open_monitor(gpu: &Gpu, model: &Model, format: &MessageFormat, checkpoint
     Ok(monitor)
 }
 
+/// A model and a format as the database keeps them.
 pub fn saved_setup(model: &Model, format: &MessageFormat) -> Result<SavedSetup> {
     Ok(SavedSetup { model: model.to_bytes()?, format: serde_json::to_string(format)? })
 }
@@ -67,12 +31,9 @@ pub fn saved_setup(model: &Model, format: &MessageFormat) -> Result<SavedSetup> 
 impl Engine {
     /// Adopts a snapshot that has been written, or starts one that is due.
     pub(super) fn save_if_due(&mut self) {
-        let saving = &self.saving;
-        let is_due =
-            saving.saved < self.judged && (saving.due <= Instant::now() || saving.journal_bytes > JOURNAL_BYTES);
-        let outcome = match &saving.writing {
+        let outcome = match &self.schedule.writing {
             Some(writing) if writing.thread.is_finished() => self.finish_writing(),
-            None if is_due => self.start_writing(),
+            None if self.schedule.is_due(self.last_judged) => self.start_writing(),
             _ => Ok(()),
         };
         if let Err(cause) = outcome {
@@ -83,28 +44,27 @@ impl Engine {
     fn start_writing(&mut self) -> Result {
         let started = Instant::now();
         let checkpoint = self.monitor.checkpoint()?;
-        self.saving.due = Instant::now() + (PAUSE * started.elapsed()).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
-        self.saving.journal_bytes = 0;
-        let file = self.folder.snapshot(self.saving.number + 1);
+        let held_up = started.elapsed();
+        let file = self.folder.snapshot(self.schedule.latest + 1);
         let thread = std::thread::spawn(move || file.write(&checkpoint));
-        self.saving.writing = Some(Writing { thread, holds: self.judged });
+        self.schedule.begin(Writing { thread, last_message: self.last_judged }, held_up);
         Ok(())
     }
 
     fn finish_writing(&mut self) -> Result {
-        let Some(Writing { thread, holds }) = self.saving.writing.take() else { return Ok(()) };
+        let Some(Writing { thread, last_message }) = self.schedule.writing.take() else { return Ok(()) };
         thread.join().map_err(|_| "its thread has failed")??;
-        self.adopt(holds, None)
+        self.adopt(last_message, None)
     }
 
-    /// Has the database name the next snapshot, which `holds` the messages up to that one.
-    fn adopt(&mut self, holds: i64, setup: Option<&SavedSetup>) -> Result {
+    /// Has the database name the next snapshot, which holds the messages up to `last_message`.
+    fn adopt(&mut self, last_message: i64, setup: Option<&SavedSetup>) -> Result {
         // Those messages will not be judged again, so their events must be safe first.
         self.save_events()?;
-        self.service.store().adopt_snapshot(self.saving.number + 1, holds, setup)?;
-        self.saving.number += 1;
-        self.saving.saved = holds;
-        self.folder.snapshot(self.saving.number).remove_others();
+        self.service.store().adopt_snapshot(self.schedule.latest + 1, last_message, setup)?;
+        self.schedule.latest += 1;
+        self.schedule.last_saved = last_message;
+        self.folder.snapshot(self.schedule.latest).remove_others();
         self.service.log().recover(Part::Snapshot);
         Ok(())
     }
@@ -112,14 +72,14 @@ impl Engine {
     /// Makes a `checkpoint` of the present the snapshot, before anything more is judged.
     fn save_now(&mut self, checkpoint: &[u8], setup: Option<&SavedSetup>) -> Result {
         self.finish_writing().ok();
-        self.folder.snapshot(self.saving.number + 1).write(checkpoint)?;
-        self.adopt(self.judged, setup)
+        self.folder.snapshot(self.schedule.latest + 1).write(checkpoint)?;
+        self.adopt(self.last_judged, setup)
     }
 
     /// Leaves nothing in the journal.
     pub(super) fn save_and_wait(&mut self) -> Result {
         self.save_now(&self.monitor.checkpoint()?, None)?;
-        Ok(self.service.store().prune_journal(self.judged)?)
+        Ok(self.service.store().prune_journal(self.last_judged)?)
     }
 
     /// Goes over to the model in the file and the format that was asked for, or says why not.
@@ -153,6 +113,7 @@ impl Engine {
         Ok(())
     }
 
+    /// Drops an asset, and takes a snapshot without it, since the journal would bring it back.
     pub(super) fn forget_stream(&mut self, stream: usize, asset: &str) -> Result {
         self.monitor.forget(stream)?;
         self.service.fleet().assets.remove(asset);
@@ -167,8 +128,8 @@ impl Engine {
         for asset in ledger.troubled_assets().iter().filter(|asset| !fleet.assets.contains_key(*asset)) {
             ledger.close(asset, |_| true);
         }
-        self.monitor
-            .streams()
-            .for_each(|(stream, asset)| follow_open_events(&self.monitor, stream, asset, &mut ledger));
+        for (stream, asset) in self.monitor.streams() {
+            follow_open_events(&self.monitor, stream, asset, &mut ledger);
+        }
     }
 }

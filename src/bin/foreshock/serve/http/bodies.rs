@@ -20,6 +20,7 @@ const READING_TIME: Duration = Duration::from_secs(30);
 const BUDGET: usize = 256 << 20;
 const SMALL_BODY: usize = 64 << 10;
 
+/// The bytes that bodies may still take.
 pub struct Budget(Arc<Semaphore>);
 
 /// Bytes that count against the budget until they are dropped.
@@ -39,6 +40,7 @@ fn too_large() -> Refusal {
 }
 
 impl Budget {
+    /// One of which nothing is taken.
     pub fn new() -> Self {
         Self(Arc::new(Semaphore::new(BUDGET)))
     }
@@ -63,7 +65,12 @@ impl Budget {
         let is_zipped = match request.headers().get(CONTENT_ENCODING).map(|encoding| encoding.as_bytes()) {
             None | Some(b"identity") => false,
             Some(b"gzip") => true,
-            Some(_) => return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "a body is plain, or gzip")),
+            Some(_) => {
+                return Err(Refusal::new(
+                    StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                    "a body is plain, or gzip; send it without this Content-Encoding",
+                ));
+            }
         };
         let too_slow =
             |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, format!("a body must come within {READING_TIME:?}"));

@@ -12,11 +12,14 @@ use crate::serve::refusal::Refusal;
 
 const SHORTEST_TOKEN: usize = 16;
 
+/// What lets requests through.
 pub struct Guard {
     token: Option<String>,
 }
 
 impl Guard {
+    /// The guard of a service that listens on this `address`.
+    ///
     /// # Errors
     /// Other machines could reach the `address`, and there is no sound `token`.
     pub fn new(address: SocketAddr, token: Option<String>) -> Result<Self> {

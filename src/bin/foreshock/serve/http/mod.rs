@@ -2,6 +2,7 @@
 
 mod bodies;
 mod guard;
+mod metrics;
 mod routes;
 mod views;
 
@@ -26,6 +27,7 @@ use super::service::Service;
 const MOST_CONNECTIONS: usize = 800;
 /// Further connections that are kept for as long as it takes to refuse them.
 const MOST_REFUSED: usize = 100;
+/// The most bytes of a request before its body.
 const LONGEST_HEAD: usize = 64 << 10;
 /// A connection ends if its first request does not begin within this time, or a later one within that. A client that
 /// does not read its answers makes no more requests either.
@@ -37,9 +39,9 @@ const LINGER: Duration = Duration::from_secs(2);
 /// Answers requests for as long as the process lives.
 pub async fn listen(listener: TcpListener, guard: Guard, service: Arc<Service>) {
     let site = Arc::new(Site { guard, budget: Budget::new(), service });
-    let seats = Arc::new(Semaphore::new(MOST_CONNECTIONS + MOST_REFUSED));
-    let talkers = Arc::new(Semaphore::new(MOST_CONNECTIONS));
-    while let Ok(seat) = seats.clone().acquire_owned().await {
+    let all_slots = Arc::new(Semaphore::new(MOST_CONNECTIONS + MOST_REFUSED));
+    let serving_slots = Arc::new(Semaphore::new(MOST_CONNECTIONS));
+    while let Ok(slot) = all_slots.clone().acquire_owned().await {
         let mut stream = match listener.accept().await {
             Ok((stream, _)) => stream,
             Err(cause) => {
@@ -49,21 +51,22 @@ pub async fn listen(listener: TcpListener, guard: Guard, service: Arc<Service>) 
             }
         };
         let site = site.clone();
-        let talker = talkers.clone().try_acquire_owned();
+        let serving_slot = serving_slots.clone().try_acquire_owned();
         tokio::spawn(async move {
-            match talker {
-                Ok(_talker) => converse(&mut stream, &site).await,
+            match serving_slot {
+                Ok(_serving_slot) => serve_connection(&mut stream, &site).await,
                 Err(_) => refuse(&mut stream).await,
             }
             // Closing with unread input would reset the connection, and the client might never see its refusal.
             stream.shutdown().await.ok();
             timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await.ok();
-            drop(seat);
+            drop(slot);
         });
     }
 }
 
-async fn converse(stream: &mut TcpStream, site: &Site) {
+/// Answers the requests of one connection, until it ends or stalls.
+async fn serve_connection(stream: &mut TcpStream, site: &Site) {
     stream.set_nodelay(true).ok();
     let requested = Notify::new();
     let answer = service_fn(|request| {
@@ -72,9 +75,9 @@ async fn converse(stream: &mut TcpStream, site: &Site) {
     });
     let connection = http1::Builder::new().max_buf_size(LONGEST_HEAD).serve_connection(TokioIo::new(stream), answer);
     let stalled = async {
-        let mut patience = FIRST_REQUEST;
-        while timeout(patience, requested.notified()).await.is_ok() {
-            patience = NEXT_REQUEST;
+        let mut longest_wait = FIRST_REQUEST;
+        while timeout(longest_wait, requested.notified()).await.is_ok() {
+            longest_wait = NEXT_REQUEST;
         }
     };
     tokio::select! {
@@ -83,6 +86,7 @@ async fn converse(stream: &mut TcpStream, site: &Site) {
     }
 }
 
+/// Tells a client that there are too many connections, without reading its request.
 async fn refuse(stream: &mut TcpStream) {
     let body = format!("{{\"error\":\"there are {MOST_CONNECTIONS} connections already; try again shortly\"}}\n");
     let head =

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 
 use super::bodies::Budget;
 use super::guard::Guard;
+use super::metrics;
 use super::views::{self, Query};
 use crate::serve::message::Message;
-use crate::serve::metrics;
 use crate::serve::refusal::Refusal;
 use crate::serve::service::{Answer, Job, Service};
 
@@ -24,6 +24,7 @@ const SCRIPT: &str = concat!(include_str!("../../../../report/chart.js"), includ
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
+/// What every connection needs to answer a request.
 pub struct Site {
     pub guard: Guard,
     pub budget: Budget,
@@ -52,12 +53,13 @@ impl Document {
 }
 
 impl Site {
+    /// The response to a request. A refusal is one too, with its reason in JSON.
     pub async fn answer(&self, request: Request<Incoming>) -> Response<Full<Bytes>> {
-        let only_asks = request.method() == Method::GET;
+        let is_query = request.method() == Method::GET;
         let Document { status, content_type, bytes } = self.route(request).await.unwrap_or_else(Document::refusal);
         match self.budget.hold(bytes) {
             Ok(bytes) => response(status, content_type, bytes),
-            Err((refusal, _)) if only_asks => {
+            Err((refusal, _)) if is_query => {
                 let Document { status, content_type, bytes } = Document::refusal(refusal);
                 response(status, content_type, bytes.into())
             }
@@ -109,7 +111,7 @@ impl Site {
             .inspect_err(|refusal| self.service.count_refusal(refusal))?;
         let started = Instant::now();
         let lines = self.service.take(Message::new(asset, None, body), Answer::Verdicts).await?;
-        self.service.metrics.latency.observe(started.elapsed().as_secs_f64());
+        self.service.counters.latency.observe(started.elapsed().as_secs_f64());
         Ok(Document::new("application/x-ndjson", lines))
     }
 

@@ -24,20 +24,22 @@ use super::service::{Answer, Service};
 use super::store::Sink;
 use crate::{Result, terminal};
 
-/// The most messages that wait to be taken, and the largest of them.
+/// The most messages that wait to be taken.
 const QUEUE: usize = 128;
+/// In bytes.
 const LARGEST_PAYLOAD: usize = 1 << 20;
 /// The protocol's own limit. A lower one would break the connection at a large message, which would then come again.
 const LARGEST_PACKET: usize = 1 << 28;
 /// Room for an acknowledgement of every message that a broker can have in flight, so that none has to wait.
 const REQUESTS: usize = 1 << 17;
 /// How long the broker may take to answer.
-const PATIENCE: Duration = Duration::from_secs(15);
+const ANSWER_TIME: Duration = Duration::from_secs(15);
 /// How often the outbox is looked at and a refused message is offered again. After a lost connection the pause
 /// doubles, up to the longest.
 const PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
+/// The options of `serve` that name a broker.
 #[derive(Args)]
 pub struct MqttOptions {
     /// The MQTT broker: mqtt://HOST, or mqtts://USER@HOST:PORT with TLS and FORESHOCK_MQTT_PASSWORD
@@ -54,6 +56,7 @@ pub struct MqttOptions {
     events_topic: String,
 }
 
+/// A broker, and what is read from it and sent to it.
 pub struct Broker {
     connection: rumqttc::MqttOptions,
     pattern: Pattern,
@@ -70,7 +73,7 @@ impl Broker {
             return Err("--events-topic takes a topic without + or #".into());
         }
         let mut connection = address::connection(&url, mqtt_ca.as_deref())?;
-        connection.set_clean_session(false).set_manual_acks(true).set_keep_alive(PATIENCE);
+        connection.set_clean_session(false).set_manual_acks(true).set_keep_alive(ANSWER_TIME);
         connection.set_max_packet_size(LARGEST_PACKET, LARGEST_PACKET);
         Ok(Some(Self { connection, pattern, events_topic }))
     }
@@ -82,7 +85,7 @@ impl Broker {
         let mut pause = PAUSE;
         loop {
             let started = Instant::now();
-            let Err(cause) = self.converse(&service).await;
+            let Err(cause) = self.run_connection(&service).await;
             service
                 .log()
                 .fail(Part::Mqtt, format!("no connection to the broker at {host}:{port}; trying again: {cause}"));
@@ -92,7 +95,7 @@ impl Broker {
     }
 
     /// One connection, until it fails. Nothing of it is kept, so no acknowledgement can reach the wrong one.
-    async fn converse(&self, service: &Arc<Service>) -> Result<Infallible> {
+    async fn run_connection(&self, service: &Arc<Service>) -> Result<Infallible> {
         let (client, mut network) = AsyncClient::new(self.connection.clone(), REQUESTS);
         network.network_options.set_tcp_nodelay(true);
         client.subscribe(self.pattern.filter(), QoS::AtLeastOnce).await?;
@@ -105,6 +108,7 @@ impl Broker {
         }
     }
 
+    /// Reads the connection, and hands on its messages and confirmations.
     async fn listen(
         &self,
         network: &mut EventLoop,
@@ -130,6 +134,7 @@ impl Broker {
         }
     }
 
+    /// Makes a message of what was published, unless it is not for the monitor.
     fn receive(&self, mut publish: Publish, service: &Service) -> Arrival {
         let body = std::mem::take(&mut publish.payload);
         let topic = publish.topic.as_str();
@@ -161,8 +166,9 @@ impl Broker {
                 continue;
             };
             let topic = topic::of_events(&self.events_topic, &notice.asset);
-            client.publish(topic, QoS::AtLeastOnce, false, notice.body).await?;
-            timeout(PATIENCE, confirmed.notified()).await.map_err(|_| "it has not confirmed an event")?;
+            let retain = false;
+            client.publish(topic, QoS::AtLeastOnce, retain, notice.body).await?;
+            timeout(ANSWER_TIME, confirmed.notified()).await.map_err(|_| "it has not confirmed an event")?;
             // On a full disk, the same notice is not sent over and over.
             while service.work(move |service| Ok(service.store().mark_delivered(number)?)).await.is_err() {
                 sleep(PAUSE).await;
@@ -194,7 +200,7 @@ async fn take_messages(
         let decoded =
             service.work(move |service| Ok(decode(group, service))).await.map_err(|refusal| refusal.reason)?;
         // A message that is wrong in itself is acknowledged too, or it would come again for ever.
-        while service.submit(decoded.clone(), Answer::Nothing).await.is_err_and(|refusal| refusal.is_passing) {
+        while service.submit(decoded.clone(), Answer::Nothing).await.is_err_and(|refusal| refusal.is_temporary) {
             sleep(PAUSE).await;
         }
         for envelope in &envelopes {
@@ -203,11 +209,12 @@ async fn take_messages(
     }
 }
 
+/// The messages that can be read. The others are logged and counted.
 fn decode(group: Vec<Arrival>, service: &Service) -> Vec<Decoded> {
     let decode_one = |Arrival { envelope, message }| {
         let decoded = message?.decode(service.options());
-        let placed = |refusal: Refusal| Refusal::bad(format!("on {}: {}", envelope.topic, refusal.reason));
-        decoded.map_err(|refusal| service.count_refusal(&placed(refusal))).ok()
+        let with_topic = |refusal: Refusal| Refusal::bad(format!("on {}: {}", envelope.topic, refusal.reason));
+        decoded.map_err(|refusal| service.count_refusal(&with_topic(refusal))).ok()
     };
     group.into_iter().filter_map(decode_one).collect()
 }

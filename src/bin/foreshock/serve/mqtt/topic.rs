@@ -34,14 +34,17 @@ impl Pattern {
         self.0.replace(ASSET, "+").replace(TAG, "+")
     }
 
+    /// Whether a `topic` passes its filter.
     pub fn matches(&self, topic: &str) -> bool {
         rumqttc::matches(topic, &self.filter())
     }
 
+    /// The asset that a `topic` names, if the pattern has a level for that.
     pub fn asset(&self, topic: &str) -> Option<String> {
         self.levels(topic, ASSET)
     }
 
+    /// The same for the sensor.
     pub fn tag(&self, topic: &str) -> Option<String> {
         self.levels(topic, TAG)
     }

@@ -1,41 +1,50 @@
 //! `/metrics`, in the OpenMetrics text that Prometheus reads.
 
 use prometheus_client::encoding::text::encode;
-use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
-use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use super::refusal::Refusal;
-use super::service::Service;
+use crate::serve::fleet::Asset;
+use crate::serve::refusal::Refusal;
+use crate::serve::service::{Counters, Service};
 
+/// That of the [`text`].
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-const LATENCY_BOUNDS: [f64; 10] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
 
 /// Gauges that differ in one label.
 type Gauges = Family<[(&'static str, String); 1], Gauge<f64, std::sync::atomic::AtomicU64>>;
 
-/// What is counted as it happens. The gauges are read off when they are asked for.
-pub struct Metrics {
-    pub rows: Counter,
-    pub refused: Counter,
-    pub latency: Histogram,
+/// What is given of one asset.
+struct AssetGauges {
+    name: String,
+    /// It has none until it has had a row since the start.
+    score: Option<f32>,
+    open_events: usize,
+    silent_seconds: f64,
 }
 
-impl Metrics {
-    pub fn new() -> Self {
-        Self { rows: Counter::default(), refused: Counter::default(), latency: Histogram::new(LATENCY_BOUNDS) }
-    }
+/// Copies the figures out, so that the engine does not wait while they are encoded.
+fn asset_gauges(service: &Service) -> Vec<AssetGauges> {
+    let fleet = service.fleet();
+    let ledger = service.ledger();
+    let of_asset = |(name, asset): (&String, &Asset)| AssetGauges {
+        name: name.clone(),
+        score: asset.recent.back().map(|recent_row| recent_row.score),
+        open_events: ledger.open_events(name).iter().filter(|record| !ledger.is_muted(record)).count(),
+        silent_seconds: asset.last_heard.elapsed().as_secs_f64(),
+    };
+    fleet.assets.iter().map(of_asset).collect()
 }
 
 /// The text of all metrics.
 pub fn text(service: &Service) -> Result<String, Refusal> {
-    let Metrics { rows, refused, latency } = &service.metrics;
+    let Counters { rows, refused, latency } = &service.counters;
     let mut registry = Registry::with_prefix("foreshock");
     registry.register("rows", "Rows judged", rows.clone());
     registry.register("refused_messages", "Messages that were not taken", refused.clone());
     registry.register("verdict_seconds", "Time from the end of a request to its verdicts", latency.clone());
+    // Registers a family, and gives the function that sets one of its gauges.
     let mut gauges = |name: &str, help: &str, label: &'static str| {
         let family = Gauges::default();
         registry.register(name, help, family.clone());
@@ -47,20 +56,14 @@ pub fn text(service: &Service) -> Result<String, Refusal> {
     let waiting = gauges("waiting_notices", "Notices that are not yet delivered", "sink");
     let failing = gauges("failing", "1 for a part of the service that fails", "part");
 
-    let mut readings = Vec::new();
-    let fleet = service.fleet();
-    let ledger = service.ledger();
-    for (name, asset) in &fleet.assets {
-        let open = ledger.open_events(name).iter().filter(|record| !ledger.is_muted(record)).count();
-        readings.push((name.clone(), asset.recent.back().map(|point| point.score), open, asset.heard.elapsed()));
+    for asset in asset_gauges(service) {
+        if let Some(latest) = asset.score {
+            score(&asset.name, latest.into());
+        }
+        open_events(&asset.name, asset.open_events as f64);
+        silence(&asset.name, asset.silent_seconds);
     }
-    let sinks = ledger.sinks().to_vec();
-    drop((fleet, ledger));
-    for (name, latest, open, silent) in readings {
-        latest.into_iter().for_each(|latest| score(&name, latest.into()));
-        open_events(&name, open as f64);
-        silence(&name, silent.as_secs_f64());
-    }
+    let sinks = service.ledger().sinks().to_vec();
     for sink in sinks {
         waiting(sink.name(), service.store().waiting_notices(sink)? as f64);
     }
