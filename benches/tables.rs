@@ -10,6 +10,10 @@ use foreshock::table::{Clock, ReadOptions, Reader, Time};
 /// The readings in each file.
 const READINGS: usize = 1_000_000;
 
+/// The Unix time of the first row.
+const FIRST_SECOND: i64 = 1_780_000_000;
+
+/// How a file is written.
 #[derive(Clone, Copy, Debug)]
 enum Layout {
     Wide,
@@ -28,7 +32,7 @@ fn text(layout: Layout, sensors: usize) -> String {
         Layout::JsonLines => String::new(),
     };
     for row in 0..(READINGS / sensors) as i64 {
-        let second = 1_780_000_000 + if matches!(layout, Layout::NewestFirst) { -row } else { row };
+        let second = FIRST_SECOND + if matches!(layout, Layout::NewestFirst) { -row } else { row };
         let time = Time::new(Clock::Calendar, second * 1_000_000_000).unwrap();
         let cells = names.iter().map(|name| {
             let value = 100.0 * rng.f64();

@@ -4,13 +4,21 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
+
+const BUFFER_BYTES: usize = 1 << 16;
 
 /// A file being written. It takes the place of any earlier one only on [`commit`](Self::commit).
 pub struct Draft {
     file: BufWriter<File>,
-    /// The temporary name and the final one. A pipe or a device has none, and is written as it is.
-    names: Option<(tempfile::TempPath, PathBuf)>,
+    /// `None` for a pipe or a device, which is written as it is.
+    renaming: Option<Renaming>,
+}
+
+/// The name that a file has while it is written, and the one that it is to get.
+struct Renaming {
+    temporary: TempPath,
+    destination: PathBuf,
 }
 
 impl Draft {
@@ -19,15 +27,20 @@ impl Draft {
         let path = path.as_ref();
         let earlier = fs::metadata(path).ok();
         if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-            return Ok(Self { file: BufWriter::new(File::options().write(true).open(path)?), names: None });
+            return Ok(Self { file: BufWriter::new(File::options().write(true).open(path)?), renaming: None });
         }
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let destination = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = destination.parent().unwrap_or(&destination);
         // tempfile's own files are private to their owner, which would keep a model from the service that loads it.
         let create = |path: &Path| File::create_new(path);
-        let made = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create);
-        let (file, name) = made.map(NamedTempFile::into_parts)?;
-        earlier.map_or(Ok(()), |earlier| file.set_permissions(earlier.permissions()))?;
-        Ok(Self { file: BufWriter::with_capacity(1 << 16, file), names: Some((name, path)) })
+        let (file, temporary) = tempfile::Builder::new().make_in(folder, create)?.into_parts();
+        if let Some(earlier) = earlier {
+            file.set_permissions(earlier.permissions())?;
+        }
+        Ok(Self {
+            file: BufWriter::with_capacity(BUFFER_BYTES, file),
+            renaming: Some(Renaming { temporary, destination }),
+        })
     }
 
     /// Writes all of a file.
@@ -40,10 +53,10 @@ impl Draft {
     /// Puts the file on the disk and gives it its name.
     pub fn commit(mut self) -> io::Result<()> {
         self.file.flush()?;
-        let Some((name, path)) = self.names else { return Ok(()) };
+        let Some(Renaming { temporary, destination }) = self.renaming else { return Ok(()) };
         self.file.get_ref().sync_all()?;
         drop(self.file);
-        Ok(name.persist(path)?)
+        Ok(temporary.persist(destination)?)
     }
 }
 

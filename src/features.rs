@@ -6,12 +6,17 @@ use crate::{Error, Gpu, Method, Model, Result, Table};
 impl Model {
     /// What the feature stages of `aff-dad` make of each row of one run, in columns called `feature_1` and so on.
     ///
+    /// A row without any reading has none.
+    ///
     /// An `aff-dad` with `reduce` and `fuse` switched off is the predictor alone, and can be fitted on such a table.
     pub fn fused_features(&self, gpu: &Gpu, table: &Table) -> Result<Table> {
         if !self.config().methods.contains(&Method::AffDad) {
             return Err(Error::Setting("the model has no feature stages; fit it with the method aff-dad".to_owned()));
-        } else if table.streams().is_some() {
-            return Err(Error::Data("features are made for one stream at a time".to_owned()));
+        }
+        if table.streams().is_some() {
+            return Err(Error::Data(
+                "features are made for one stream at a time; give each asset its own table".to_owned(),
+            ));
         }
         let table = table.select(&self.names())?;
         let rows = self.standardised(&table)?;

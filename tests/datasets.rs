@@ -30,8 +30,26 @@ fn toy(address: Option<&str>) -> Dataset {
     Dataset::parse(&manifest(address)).unwrap()
 }
 
-/// Starts a server that lets `answer` reply to each path. Returns its address, and the paths that it is asked for.
-fn serve(answer: impl Fn(&str, &mut TcpStream) -> std::io::Result<()> + Send + 'static) -> (String, Receiver<String>) {
+/// A server on loopback.
+struct Server {
+    address: String,
+    requests: Receiver<String>,
+}
+
+impl Server {
+    /// The paths that it has been asked for since the last call.
+    fn requests(&self) -> Vec<String> {
+        self.requests.try_iter().collect()
+    }
+
+    /// The toy set, with this server as its address.
+    fn toy(&self) -> Dataset {
+        toy(Some(&self.address))
+    }
+}
+
+/// Starts a server that lets `answer` reply to each path.
+fn serve(answer: impl Fn(&str, &mut TcpStream) -> std::io::Result<()> + Send + 'static) -> Server {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}", listener.local_addr().unwrap());
     let (sender, requests) = channel();
@@ -45,13 +63,14 @@ fn serve(answer: impl Fn(&str, &mut TcpStream) -> std::io::Result<()> + Send + '
             answer(path, &mut stream).ok();
         }
     });
-    (address, requests)
+    Server { address, requests }
 }
 
-fn serve_text(response: &'static str) -> (String, Receiver<String>) {
+fn serve_text(response: &'static str) -> Server {
     serve(move |_, stream| stream.write_all(response.as_bytes()))
 }
 
+/// A store, and the folder that holds its cache until that is dropped.
 fn empty_store() -> (Store, TempDir) {
     let folder = tempdir().unwrap();
     (Store::new(folder.path().join("cache")), folder)
@@ -98,8 +117,9 @@ fn a_faulty_manifest_is_refused() {
 
 #[test]
 fn a_set_is_downloaded_once_and_a_damaged_file_again() {
-    let (address, requests) = serve_text(GOOD);
-    let (dataset, (store, _guard)) = (toy(Some(&address)), empty_store());
+    let server = serve_text(GOOD);
+    let dataset = server.toy();
+    let (store, _guard) = empty_store();
     assert_eq!(store.status(&dataset), Status::Remote);
 
     let mut heard = Vec::new();
@@ -107,25 +127,26 @@ fn a_set_is_downloaded_once_and_a_damaged_file_again() {
     assert!(heard.is_sorted() && heard.contains(&(3, 6)) && heard.last() == Some(&(6, 6)), "{heard:?}");
     assert_eq!(store.status(&dataset), Status::Cached(folder.clone()));
     fetch(&store, &dataset).unwrap();
-    assert_eq!(requests.try_iter().collect::<Vec<_>>(), ["/one.csv", "/data/2.csv"]);
+    assert_eq!(server.requests(), ["/one.csv", "/data/2.csv"]);
 
     write(&folder.join("sub/two.csv"), "abd");
     assert_eq!(store.status(&dataset), Status::Remote);
     fetch(&store, &dataset).unwrap();
-    assert_eq!(requests.try_iter().collect::<Vec<_>>(), ["/data/2.csv"]);
+    assert_eq!(server.requests(), ["/data/2.csv"]);
     assert_eq!(fs::read(folder.join("sub/two.csv")).unwrap(), b"abc");
 }
 
 #[test]
 fn a_mirror_stands_in_for_any_address() {
-    let ((address, at_source), (mirror, at_mirror)) = (serve_text(GOOD), serve_text(GOOD));
-    for dataset in [toy(Some(&address)), toy(None)] {
+    let server = serve_text(GOOD);
+    let mirror = serve_text(GOOD);
+    for dataset in [server.toy(), toy(None)] {
         let (mut store, _guard) = empty_store();
-        store.mirror = Some(format!("{mirror}/sets/"));
+        store.mirror = Some(format!("{}/sets/", mirror.address));
         fetch(&store, &dataset).unwrap();
-        assert_eq!(at_mirror.try_iter().collect::<Vec<_>>(), ["/sets/toy/one.csv", "/sets/toy/sub/two.csv"]);
+        assert_eq!(mirror.requests(), ["/sets/toy/one.csv", "/sets/toy/sub/two.csv"]);
     }
-    assert_eq!(at_source.try_iter().count(), 0);
+    assert!(server.requests().is_empty());
 }
 
 #[test]
@@ -136,10 +157,10 @@ fn a_bad_answer_is_an_error_that_keeps_only_the_whole_files() {
         ("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nab", "2 of the 3 bytes"),
         ("HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nab", "disconnected"),
     ] {
-        let (address, _) =
+        let server =
             serve(move |path, stream| stream.write_all(if path == "/one.csv" { GOOD } else { response }.as_bytes()));
         let (store, _guard) = empty_store();
-        let message = fetch(&store, &toy(Some(&address))).unwrap_err().to_string();
+        let message = fetch(&store, &server.toy()).unwrap_err().to_string();
         assert!(message.contains(reason) && message.contains("/data/2.csv"), "{message}");
         let kept: Vec<_> =
             fs::read_dir(store.cache.join("toy")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
@@ -149,27 +170,27 @@ fn a_bad_answer_is_an_error_that_keeps_only_the_whole_files() {
 
 #[test]
 fn an_endless_answer_is_cut_off() {
-    let (address, _) = serve(|_, stream| {
+    let server = serve(|_, stream| {
         stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
         loop {
             stream.write_all(b"abc")?;
         }
     });
-    let message = fetch(&empty_store().0, &toy(Some(&address))).unwrap_err().to_string();
+    let message = fetch(&empty_store().0, &server.toy()).unwrap_err().to_string();
     assert!(message.contains("longer than the 3 bytes"), "{message}");
 }
 
 #[test]
 fn a_server_that_falls_silent_times_out() {
     for sent in [0, GOOD.len() - 1] {
-        let (address, _) = serve(move |_, stream| {
+        let server = serve(move |_, stream| {
             stream.write_all(&GOOD.as_bytes()[..sent])?;
             stream.set_read_timeout(Some(Duration::from_secs(20)))?;
             stream.read_exact(&mut [0])
         });
         let (mut store, _guard) = empty_store();
         store.timeout = Duration::from_millis(200);
-        let message = fetch(&store, &toy(Some(&address))).unwrap_err().to_string();
+        let message = fetch(&store, &server.toy()).unwrap_err().to_string();
         assert!(message.contains("timeout"), "{message}");
     }
 }
@@ -185,14 +206,17 @@ fn an_https_address_opens_a_tls_handshake() {
         sender.send(start).unwrap();
     });
     assert!(matches!(fetch(&empty_store().0, &dataset), Err(DatasetError::Download { .. })));
+    // A record of the handshake, in some version of TLS.
     assert_eq!(first_bytes.recv_timeout(Duration::from_secs(10)), Ok([0x16, 0x03]));
 }
 
 #[test]
 fn a_local_copy_comes_first_and_is_never_repaired() {
-    let (address, requests) = serve_text(GOOD);
-    let (dataset, (mut store, guard)) = (toy(Some(&address)), empty_store());
-    let (root, folder) = (guard.path().join("copy"), guard.path().join("copy/toy"));
+    let server = serve_text(GOOD);
+    let dataset = server.toy();
+    let (mut store, guard) = empty_store();
+    let root = guard.path().join("copy");
+    let folder = root.join("toy");
     store.local_copy = Some(root.clone());
     let assert_refused = |culprit: &Path| {
         assert_eq!(store.status(&dataset), Status::DamagedLocalCopy);
@@ -207,7 +231,7 @@ fn a_local_copy_comes_first_and_is_never_repaired() {
     write(&folder.join("sub/two.csv"), "abc");
     assert_eq!(store.status(&dataset), Status::Local(folder.clone()));
     assert_eq!(fetch(&store, &dataset).unwrap(), folder);
-    assert!(requests.try_recv().is_err() && !store.cache.exists());
+    assert!(server.requests().is_empty() && !store.cache.exists());
 
     fs::remove_dir_all(&folder).unwrap();
     assert_eq!(fetch(&store, &dataset).unwrap(), store.cache.join("toy"));
@@ -216,15 +240,17 @@ fn a_local_copy_comes_first_and_is_never_repaired() {
 
 #[test]
 fn a_cache_that_cannot_be_written_is_an_error() {
-    let ((address, _), (store, _guard)) = (serve_text(GOOD), empty_store());
+    let server = serve_text(GOOD);
+    let (store, _guard) = empty_store();
     write(&store.cache, "a file in the folder's place");
-    assert!(matches!(fetch(&store, &toy(Some(&address))), Err(DatasetError::Cache { .. })));
+    assert!(matches!(fetch(&store, &server.toy()), Err(DatasetError::Cache { .. })));
 }
 
 #[test]
 fn our_own_runs_unpack_from_a_checkout_and_then_need_it_no_more() {
     for (name, file, lines) in [("tep-controls", "twin09.dat", 960), ("tep-closed-loop", "train.csv", 4001)] {
-        let (dataset, (mut store, _guard)) = (datasets::find(name).unwrap(), empty_store());
+        let dataset = datasets::find(name).unwrap();
+        let (mut store, _guard) = empty_store();
         assert_eq!(dataset.address, None);
         assert_eq!(store.status(&dataset), Status::NeedsCheckout);
         assert!(matches!(fetch(&store, &dataset), Err(DatasetError::NeedsCheckout { .. })));

@@ -1,6 +1,5 @@
 //! A data set's description, and the check of a file against it.
 
-use std::fmt;
 use std::io::{self, Read};
 
 use serde::Deserialize;
@@ -32,8 +31,9 @@ pub struct Dataset {
 }
 
 /// How a data set came about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Origin {
     /// Recorded from real equipment.
     Measured,
@@ -83,7 +83,8 @@ impl Dataset {
 /// A path is joined both to a folder and to an address, so it is held to what means the same in each.
 fn check_path(path: &str) -> Result<(), DatasetError> {
     let plain = |part: &str| {
-        !matches!(part, "" | "." | "..") && part.bytes().all(|c| c.is_ascii_alphanumeric() || b"._-".contains(&c))
+        !matches!(part, "" | "." | "..")
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
     };
     if path.split('/').all(plain) {
         return Ok(());
@@ -103,7 +104,8 @@ impl DataFile {
         while source.by_ref().take(CHUNK).read_to_end(&mut content)? > 0 {
             progress(self.bytes.min(content.len() as u64));
         }
-        let (length, expected) = (content.len() as u64, self.bytes);
+        let length = content.len() as u64;
+        let expected = self.bytes;
         let checksum: String = Sha256::digest(&content).iter().map(|byte| format!("{byte:02x}")).collect();
         let flaw = if length > expected {
             format!("it is longer than the {expected} bytes expected")
@@ -115,14 +117,5 @@ impl DataFile {
             return Ok(content);
         };
         Err(io::Error::new(io::ErrorKind::InvalidData, flaw))
-    }
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Measured => "measured",
-            Self::Simulated => "simulated",
-        })
     }
 }

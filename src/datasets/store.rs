@@ -45,8 +45,11 @@ pub enum Status {
     DamagedLocalCopy,
 }
 
+/// Where a file that is not in the cache can be had.
 enum Source {
+    /// A compressed file of the checkout.
     Archive(PathBuf),
+    /// A server.
     Address(String),
 }
 
@@ -146,6 +149,7 @@ impl Store {
         Ok(Some(folder))
     }
 
+    /// The checkout if it has the file, or else the mirror, or else the set's own address.
     fn source(&self, dataset: &Dataset, file: &DataFile) -> Option<Source> {
         let path = format!("{}/{}", dataset.name, file.path);
         let below = |base: &str, path: &str| Source::Address(format!("{}/{path}", base.trim_end_matches('/')));
@@ -158,6 +162,7 @@ impl Store {
         }
     }
 
+    /// Unpacks or downloads a file, and gives its verified content.
     fn obtain(
         &self,
         dataset: &Dataset,
@@ -176,12 +181,12 @@ impl Store {
     }
 }
 
+/// Checks that the `folder` holds the `file`, whole and unchanged.
 fn verify(file: &DataFile, folder: &Path) -> io::Result<()> {
     file.read_verified(File::open(folder.join(&file.path))?, &mut |_| {}).map(drop)
 }
 
-/// Another process sees the old file or the whole new one. There is no sync: a file that a crash tears fails its
-/// checksum and is fetched again.
+/// Another process sees the old file or the whole new one.
 fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
     crate::Draft::write_whole(path, content)

@@ -20,10 +20,10 @@ impl Clusters {
     /// The index of the cluster nearest to the direction of `vector`, if that is within `radius`. Otherwise it founds
     /// a new one, or belongs to none if there are `most` already.
     pub fn place(&mut self, vector: &[f32], radius: f64, most: usize) -> Option<usize> {
-        let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
-        let unit: Vec<f32> = vector.iter().map(|x| x / length).collect();
-        let distance = |centre: &Vec<f32>| centre.iter().zip(&unit).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt();
-        match self.0.iter().map(distance).enumerate().min_by(|a, b| a.1.total_cmp(&b.1)) {
+        let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+        let unit: Vec<f32> = vector.iter().map(|value| value / length).collect();
+        let distances = self.0.iter().map(|centre| distance(centre, &unit));
+        match distances.enumerate().min_by(|(_, one), (_, other)| one.total_cmp(other)) {
             Some((index, distance)) if f64::from(distance) < radius => Some(index),
             _ if self.0.len() >= most => None,
             _ => {
@@ -32,6 +32,11 @@ impl Clusters {
             }
         }
     }
+}
+
+/// The Euclidean distance.
+fn distance(one: &[f32], other: &[f32]) -> f32 {
+    one.iter().zip(other).map(|(one, other)| (one - other).powi(2)).sum::<f32>().sqrt()
 }
 
 #[cfg(test)]

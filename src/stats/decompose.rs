@@ -25,6 +25,7 @@ impl Eigen {
         let Ok(eigen) = to_faer(matrix).self_adjoint_eigen(Side::Lower) else {
             return Self { values: DVector::repeat(size, f64::NAN), vectors: DMatrix::repeat(size, size, f64::NAN) };
         };
+        // faer puts the smallest first.
         let mut vectors = DMatrix::from_fn(size, size, |row, rank| eigen.U()[(row, size - 1 - rank)]);
         for mut vector in vectors.column_iter_mut() {
             vector *= vector[vector.iamax()].signum();

@@ -14,19 +14,23 @@ pub enum Bandwidth {
 }
 
 /// The probability that a standard normal number exceeds `z`.
-pub fn normal_tail(z: f64) -> f64 {
+pub(crate) fn normal_tail(z: f64) -> f64 {
     0.5 * libm::erfc(z / std::f64::consts::SQRT_2)
 }
 
 impl Bandwidth {
     /// The width for scores of this `deviation` that are worth `count` independent ones.
     pub fn width(self, deviation: f64, count: f64) -> f64 {
-        deviation * (count * if self == Self::Silverman { 0.75 } else { 1.0 }).powf(-0.2)
+        let base = match self {
+            Self::Scott => count,
+            Self::Silverman => count * 0.75,
+        };
+        deviation * base.powf(-0.2)
     }
 }
 
 /// A density: a Gaussian around each score.
-pub struct Kde<'a> {
+pub(crate) struct Kde<'a> {
     /// The scores.
     pub scores: &'a [f64],
     /// The deviation of each Gaussian.
@@ -42,6 +46,7 @@ impl Kde<'_> {
 
     /// The score that is exceeded with the probability `rate`.
     pub fn limit(&self, rate: f64) -> f64 {
+        // A Gaussian has less than 10⁻²³ of its weight beyond ten deviations.
         let reach = 10.0 * self.width;
         let low = self.scores.iter().fold(f64::INFINITY, |low, score| low.min(score - reach));
         let high = self.scores.iter().fold(f64::NEG_INFINITY, |high, score| high.max(score + reach));
@@ -50,8 +55,10 @@ impl Kde<'_> {
 }
 
 /// The point between `low` and `high` at which `below` turns false.
-pub fn bisect(mut low: f64, mut high: f64, below: impl Fn(f64) -> bool) -> f64 {
-    for _ in 0..50 {
+pub(crate) fn bisect(mut low: f64, mut high: f64, below: impl Fn(f64) -> bool) -> f64 {
+    /// After this many, the interval is about as narrow as an `f64` can show.
+    const HALVINGS: usize = 50;
+    for _ in 0..HALVINGS {
         let middle = low.midpoint(high);
         if below(middle) { low = middle } else { high = middle }
     }

@@ -1,9 +1,9 @@
 //! Statistics on the host, in `f64`. Nothing here knows of the GPU.
 
-pub mod clusters;
-pub mod decompose;
+pub(crate) mod clusters;
+pub(crate) mod decompose;
 pub mod ica;
-pub mod information;
+pub(crate) mod information;
 pub mod kde;
 pub mod moments;
 pub mod pca;

@@ -6,11 +6,11 @@ use super::decompose::Eigen;
 
 /// The least variance that a direction of standardised data is taken to have. Duplicated sensors have none in their
 /// difference, and the rounding of an `f32` must not look like a fault there.
-pub const VARIANCE_FLOOR: f64 = 1e-9;
+pub(crate) const VARIANCE_FLOOR: f64 = 1e-9;
 
 /// The eigendecomposition of a covariance, largest variance first.
 pub struct Pca {
-    /// Each component's variance, at least [`VARIANCE_FLOOR`].
+    /// Each component's variance, held above a small floor.
     pub variances: DVector<f64>,
     /// A unit column for each component.
     pub loadings: DMatrix<f64>,
@@ -36,7 +36,9 @@ impl Pca {
     /// The loadings scaled so that each component has unit variance.
     pub fn whitening(&self) -> DMatrix<f64> {
         let mut whitening = self.loadings.clone();
-        whitening.column_iter_mut().zip(&self.variances).for_each(|(mut column, variance)| column /= variance.sqrt());
+        for (mut column, variance) in whitening.column_iter_mut().zip(&self.variances) {
+            column /= variance.sqrt();
+        }
         whitening
     }
 }

@@ -30,26 +30,29 @@ impl Svdd {
         if rows == 0 || !gram.is_square() || gram.iter().any(|value| !value.is_finite()) {
             return None;
         }
-        let most = (outside * rows as f64).max(1.0).min(rows as f64).recip();
-        let mut weights = DVector::from_fn(rows, |row, _| (1.0 - row as f64 * most).clamp(0.0, most));
-        // D² less `centre`.
-        let mut reach = gram.diagonal() - 2.0 * gram * &weights;
-        let tolerance = TOLERANCE * (reach.max() + weights.dot(&(gram * &weights)));
-        let mut boundary = reach[0];
+        let max_weight = (outside * rows as f64).max(1.0).min(rows as f64).recip();
+        // The first rows start with all that they may have, until the weights add up to 1.
+        let mut weights = DVector::from_fn(rows, |row, _| (1.0 - row as f64 * max_weight).clamp(0.0, max_weight));
+        // Each row's D², less the term `centre` that all rows share.
+        let mut distances = gram.diagonal() - 2.0 * gram * &weights;
+        let tolerance = TOLERANCE * (distances.max() + weights.dot(&(gram * &weights)));
+        let mut boundary = distances[0];
         for _ in 0..STEPS_PER_ROW * rows {
-            let by_reach = |a: &usize, b: &usize| reach[*a].total_cmp(&reach[*b]);
-            let inner = (0..rows).filter(|&row| weights[row] > 0.0).min_by(by_reach)?;
-            let outer = (0..rows).filter(|&row| weights[row] < most).max_by(by_reach).unwrap_or(inner);
-            boundary = reach[inner].midpoint(reach[outer]);
-            let gap = reach[outer] - reach[inner];
+            let by_distance = |one: &usize, other: &usize| distances[*one].total_cmp(&distances[*other]);
+            let inner = (0..rows).filter(|&row| weights[row] > 0.0).min_by(by_distance)?;
+            let outer = (0..rows).filter(|&row| weights[row] < max_weight).max_by(by_distance).unwrap_or(inner);
+            boundary = distances[inner].midpoint(distances[outer]);
+            let gap = distances[outer] - distances[inner];
             if gap <= tolerance.max(0.0) {
                 break;
             }
+            // The squared distance between the two rows in the feature space, which is zero for equal ones.
             let apart = (gram[(outer, outer)] + gram[(inner, inner)] - 2.0 * gram[(outer, inner)]).max(1e-300);
-            let step = (gap / (2.0 * apart)).min(weights[inner]).min(most - weights[outer]);
-            (weights[inner], weights[outer]) = (weights[inner] - step, weights[outer] + step);
-            reach.axpy(-2.0 * step, &gram.column(outer), 1.0);
-            reach.axpy(2.0 * step, &gram.column(inner), 1.0);
+            let step = (gap / (2.0 * apart)).min(weights[inner]).min(max_weight - weights[outer]);
+            weights[inner] -= step;
+            weights[outer] += step;
+            distances.axpy(-2.0 * step, &gram.column(outer), 1.0);
+            distances.axpy(2.0 * step, &gram.column(inner), 1.0);
         }
         let centre = weights.dot(&(gram * &weights));
         Some(Self { weights, centre, radius_squared: boundary + centre })

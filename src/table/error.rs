@@ -9,7 +9,7 @@ use super::Problem;
 #[error("{}{problem}", self.prefix())]
 pub struct TableError {
     file: Option<String>,
-    place: Place,
+    location: Location,
     problem: Box<Problem>,
 }
 
@@ -21,7 +21,7 @@ impl TableError {
 
     /// The line to blame, counted from 1 as an editor does.
     pub fn line(&self) -> Option<usize> {
-        if let Place::Line(line) = self.place { Some(line) } else { None }
+        if let Location::Line(line) = self.location { Some(line) } else { None }
     }
 
     #[cfg(feature = "files")]
@@ -30,16 +30,17 @@ impl TableError {
     }
 
     #[cfg(feature = "files")]
-    pub(super) fn at_place(self, place: Place) -> TableError {
-        TableError { place, ..self }
+    pub(super) fn at_location(self, location: Location) -> TableError {
+        TableError { location, ..self }
     }
 
+    /// What stands before the problem in the message.
     fn prefix(&self) -> String {
-        match (&self.file, self.place) {
-            (Some(file), Place::Unknown) => format!("{file}: "),
-            (Some(file), place) => format!("{file}, {place}: "),
-            (None, Place::Unknown) => String::new(),
-            (None, place) => format!("{place}: "),
+        match (&self.file, self.location) {
+            (Some(file), Location::Unknown) => format!("{file}: "),
+            (Some(file), location) => format!("{file}, {location}: "),
+            (None, Location::Unknown) => String::new(),
+            (None, location) => format!("{location}: "),
         }
     }
 }
@@ -47,26 +48,26 @@ impl TableError {
 /// Where a row is: on a line of text, or at a count of data rows.
 #[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(not(feature = "files"), expect(dead_code))]
-pub(super) enum Place {
+pub(super) enum Location {
     #[default]
     Unknown,
     Line(usize),
     Row(usize),
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Place::Unknown => Ok(()),
-            Place::Line(line) => write!(formatter, "line {line}"),
-            Place::Row(row) => write!(formatter, "row {row}"),
+            Location::Unknown => Ok(()),
+            Location::Line(line) => write!(formatter, "line {line}"),
+            Location::Row(row) => write!(formatter, "row {row}"),
         }
     }
 }
 
 impl From<Problem> for TableError {
     fn from(problem: Problem) -> TableError {
-        TableError { file: None, place: Place::Unknown, problem: Box::new(problem) }
+        TableError { file: None, location: Location::Unknown, problem: Box::new(problem) }
     }
 }
 
@@ -79,7 +80,7 @@ impl From<std::io::Error> for TableError {
 #[cfg(feature = "files")]
 impl Problem {
     /// Whether it spoils one line, so that a live stream can go on with the next.
-    pub(super) fn is_of_one_line(&self) -> bool {
+    pub(super) fn spoils_one_line(&self) -> bool {
         use Problem::*;
         matches!(
             self,
@@ -94,11 +95,12 @@ impl Problem {
         )
     }
 
+    /// This problem on a line of text.
     pub(super) fn at(self, line: usize) -> TableError {
-        self.at_place(Place::Line(line))
+        self.at_location(Location::Line(line))
     }
 
-    pub(super) fn at_place(self, place: Place) -> TableError {
-        TableError::from(self).at_place(place)
+    pub(super) fn at_location(self, location: Location) -> TableError {
+        TableError::from(self).at_location(location)
     }
 }

@@ -29,10 +29,11 @@ pub(crate) mod timeline;
 pub use error::TableError;
 #[cfg(feature = "files")]
 pub use files::{Columns, Decoder, MAX_COLUMNS, MAX_LINE_BYTES, MAX_LOADED_BYTES, ReadOptions, Reader};
+pub use names::plain_name;
 pub(crate) use names::{find as find_names, matching as matching_names, nearest as nearest_name, positions_of};
 pub use problem::Problem;
 pub use recipe::{Decimal, Recipe, States};
-pub use roles::is_sensor;
+pub use roles::{is_label, is_sensor, is_time};
 pub use rows::Table;
 pub(crate) use time::DAY;
 pub use time::{Clock, DateOrder, Period, Time};
@@ -48,5 +49,10 @@ pub fn find_columns(present: &[String], wanted: &[String]) -> Result<Vec<usize>,
 
 /// As [`find_columns`], for the sensors of a model, which scores on if a few are gone: one, or up to a quarter.
 pub fn find_most_columns(present: &[String], wanted: &[String]) -> Result<Vec<Option<usize>>, TableError> {
-    Ok(names::find_all_but(present, wanted, names::dispensable(wanted))?)
+    Ok(names::find_all_but(present, wanted, names::most_missing(wanted))?)
+}
+
+/// The share that `part` is of `whole`. Of nothing it is NaN, which fails every comparison.
+fn share(part: usize, whole: usize) -> f64 {
+    part as f64 / whole as f64
 }

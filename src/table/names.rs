@@ -1,5 +1,6 @@
 //! Column names: matching them whatever their case or padding, and quoting them in messages.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use wildmatch::WildMatch;
@@ -7,7 +8,13 @@ use wildmatch::WildMatch;
 use super::Problem;
 
 /// How alike a name must be to a wrong one to be offered in its place, from 0 to 1.
-const NEAR: f64 = 0.7;
+const LEAST_SIMILARITY: f64 = 0.7;
+/// The characters of a name that are compared for that, which bounds the time that it takes.
+const COMPARED_CHARACTERS: usize = 200;
+/// The characters of a file's text that a message shows.
+const QUOTED_CHARACTERS: usize = 60;
+/// The names that a message lists.
+const LISTED_NAMES: usize = 12;
 
 /// The form in which names are compared.
 pub(super) fn key(name: &str) -> String {
@@ -29,32 +36,34 @@ pub(crate) fn find(present: &[String], wanted: &[String]) -> Result<Vec<usize>, 
 }
 
 /// How many of a model's `sensors` may be gone from data that it scores. With more, the file is likely the wrong one.
-pub(super) fn dispensable(sensors: &[String]) -> usize {
+pub(super) fn most_missing(sensors: &[String]) -> usize {
     (sensors.len() / 4).max(1).min(sensors.len().saturating_sub(1))
 }
 
-/// As [`find`], but up to `spared` of the names may be missing.
+/// As [`find`], but up to `most_missing` of the names may be missing.
 pub(super) fn find_all_but(
     present: &[String],
     wanted: &[String],
-    spared: usize,
+    most_missing: usize,
 ) -> Result<Vec<Option<usize>>, Problem> {
     let mut by_key: HashMap<String, Vec<usize>> = HashMap::new();
     for (position, name) in present.iter().enumerate() {
         by_key.entry(key(name)).or_default().push(position);
     }
     let position_of = |name: &String| {
-        let Some(alike) = by_key.get(&key(name)) else { return Ok(None) };
-        // Case decides only where it must, as between a time `t` and a temperature `T`.
-        let mut matches = alike.iter().filter(|&&position| alike.len() == 1 || present[position] == name.trim());
-        match (matches.next(), matches.next()) {
-            (Some(&position), None) => Ok(Some(position)),
-            _ => Err(Problem::DuplicateName(name.clone())),
+        match by_key.get(&key(name)).map(Vec::as_slice) {
+            None => Ok(None),
+            Some(&[only]) => Ok(Some(only)),
+            // Case decides only where it must, as between a time `t` and a temperature `T`.
+            Some(several) => {
+                let exact: Vec<usize> = several.iter().copied().filter(|&at| present[at] == name.trim()).collect();
+                if let [only] = exact[..] { Ok(Some(only)) } else { Err(Problem::DuplicateName(name.clone())) }
+            }
         }
     };
     let found: Vec<Option<usize>> = wanted.iter().map(position_of).collect::<Result<_, _>>()?;
     let missing = absent(wanted, &found);
-    if missing.len() <= spared {
+    if missing.len() <= most_missing {
         Ok(found)
     } else {
         Err(Problem::MissingColumns { missing, present: present.to_vec() })
@@ -97,34 +106,69 @@ pub(super) fn matching_among(
 
 /// The one among the `right` names that a `wrong` one was most likely meant for.
 pub(crate) fn nearest<'a>(wrong: &str, right: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let short = |name: &str| key(name).chars().take(200).collect::<String>();
-    let wrong = short(wrong).replace(['*', '?'], "");
-    let likeness = |name: &str| {
-        let name = short(name);
-        let shares_a_part = wrong.len() > 2 && name.contains(&wrong);
-        strsim::jaro_winkler(&wrong, &name).max(strsim::sorensen_dice(&wrong, &name)) + f64::from(shares_a_part)
-    };
-    let best = right.map(|name| (likeness(name), name)).reduce(|best, next| if next.0 > best.0 { next } else { best });
-    best.filter(|(likeness, _)| *likeness >= NEAR).map(|(_, name)| name)
+    let comparable = |name: &str| key(name).chars().take(COMPARED_CHARACTERS).collect::<String>();
+    let wrong = comparable(wrong).replace(['*', '?'], "");
+    let mut best = None;
+    let mut best_similarity = f64::NEG_INFINITY;
+    for name in right {
+        let similarity = similarity(&wrong, &comparable(name));
+        if similarity > best_similarity {
+            best = Some(name);
+            best_similarity = similarity;
+        }
+    }
+    best.filter(|_| best_similarity >= LEAST_SIMILARITY)
+}
+
+/// From 0 to 1 by spelling, and 1 more if the `wrong` name is a part of the other.
+fn similarity(wrong: &str, name: &str) -> f64 {
+    let is_part = wrong.len() > 2 && name.contains(wrong);
+    strsim::jaro_winkler(wrong, name).max(strsim::sorensen_dice(wrong, name)) + f64::from(is_part)
 }
 
 /// The end of a message on `missing` names: the nearest one that is `present`, or else where to look.
 pub(super) fn advice(missing: &[String], present: &[String]) -> String {
-    let nearest = missing.first().and_then(|wrong| nearest(wrong, present.iter().map(String::as_str)));
-    nearest.map_or("check the header".to_owned(), |name| format!("check the header: did you mean {}?", quote(name)))
+    match missing.first().and_then(|wrong| nearest(wrong, present.iter().map(String::as_str))) {
+        Some(name) => format!("check the header: did you mean {}?", quote(name)),
+        None => "check the header".to_owned(),
+    }
+}
+
+/// Whether a name is a bare number, as that of a column without a header cell is.
+fn is_number(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A sensor's name as it stands in a sentence.
+///
+/// A column without a header cell is called by its position, which a reader would take for a value.
+///
+/// ```
+/// use foreshock::table::plain_name;
+///
+/// assert_eq!(plain_name("3"), "column 3");
+/// assert_eq!(plain_name("Flow 3"), "Flow 3");
+/// ```
+pub fn plain_name(name: &str) -> Cow<'_, str> {
+    if is_number(name) { format!("column {name}").into() } else { name.into() }
+}
+
+/// A column in a message: `column "Flow"`, or `column 3` for one that goes by its position.
+pub(super) fn column(name: &str) -> String {
+    if is_number(name) { plain_name(name).into_owned() } else { format!("column {}", quote(name)) }
 }
 
 /// Text from a file, made short and safe to print.
 pub(super) fn quote(text: &str) -> String {
-    match text.char_indices().nth(60) {
+    match text.char_indices().nth(QUOTED_CHARACTERS) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
     }
 }
 
-/// The first dozen names, quoted, and how many more there are.
+/// The first few names, quoted unless they are positions, and how many more there are.
 pub(super) fn list(names: &[String]) -> String {
-    const SHOWN: usize = 12;
-    let shown = names.iter().take(SHOWN).map(|name| quote(name)).collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+    let written = |name: &String| if is_number(name) { name.clone() } else { quote(name) };
+    let shown = names.iter().take(LISTED_NAMES).map(written).collect::<Vec<_>>().join(", ");
+    if names.len() > LISTED_NAMES { format!("{shown} and {} more", names.len() - LISTED_NAMES) } else { shown }
 }

@@ -1,7 +1,7 @@
 //! Everything that can be wrong with a table, each with its message.
 
 use super::Period;
-use super::names::{advice, list, quote};
+use super::names::{self, advice, list, quote};
 
 /// The kinds of [`TableError`](super::TableError).
 #[derive(Debug, thiserror::Error)]
@@ -17,7 +17,7 @@ pub enum Problem {
     )]
     NotText,
     /// A binary file is not what its name says.
-    #[error("this is not a sound {format} file ({cause}); copy or export it again")]
+    #[error("this {format} file is damaged, or is not one ({cause}); copy or export it again")]
     Damaged {
         /// The format that the name gives.
         format: &'static str,
@@ -60,7 +60,7 @@ pub enum Problem {
     )]
     NoSensors(Vec<String>),
     /// A long table has no times. The name is that of the column of tags.
-    #[error("this is a long table, with tags in column {}, but it has no times; name their column with `--time`", quote(.0))]
+    #[error("this is a long table, with tags in {}, but it has no times; name their column with `--time`", names::column(.0))]
     LongTable(String),
     /// It is not clear which column of a long table is which.
     #[error("this is a long table, but it is not clear which of {} holds the {option}s; name it with `--{option}`", list(.columns))]
@@ -129,7 +129,7 @@ pub enum Problem {
     /// A sensor's cells have another unit than in training.
     #[error(
         "{} is in {}, but the model learnt it in {}; export it in that unit",
-        quote(.sensor), quote(.found), quote(.expected)
+        names::column(.sensor), quote(.found), quote(.expected)
     )]
     OtherUnit {
         /// The sensor's name.
@@ -143,7 +143,7 @@ pub enum Problem {
     #[error("the rows are not in time order, and more than the {0} bytes that are sorted; export them oldest first")]
     TooLargeToSort(usize),
     /// The tags of a live long table were not given. The name is that of the column of tags.
-    #[error("this is a long table, with tags in column {}; to read it live, name the tags, as a model does", quote(.0))]
+    #[error("this is a long table, with tags in {}; to read it live, name the tags, as a model does", names::column(.0))]
     LongLive(String),
     /// A line is longer than this many bytes.
     #[error("the line is longer than the limit of {0} bytes; a table has one row on each line")]
@@ -171,14 +171,17 @@ pub enum Problem {
     /// A header with other columns, or another order, stands among the data rows.
     #[error("a second header names the columns differently from the first; split the input here")]
     OtherHeader,
+    /// From a second header on, the rows have another separator.
+    #[error("from here on the rows have another separator, as if two exports had been joined; split the input here")]
+    OtherSeparator,
     /// A Parquet file is compressed in a way that is not read.
     #[error("its compression is not read; export it with Snappy, gzip, Zstandard or LZ4")]
     Compression,
     /// Nothing shows whether a comma marks decimals or thousands.
     #[error(
-        "the comma of {} in column {} could mark decimals or thousands; \
+        "the comma of {} in {} could mark decimals or thousands; \
          say which with `--decimal comma` or `--decimal point`",
-        quote(.cell), quote(.column)
+        quote(.cell), names::column(.column)
     )]
     AmbiguousNumber {
         /// The column's name.
@@ -187,7 +190,7 @@ pub enum Problem {
         cell: String,
     },
     /// A cell of the label column is not a label.
-    #[error("{} in column {} is not a label; write 0, 1, true or false", quote(.cell), quote(.column))]
+    #[error("{} in {} is not a label; write 0, 1, true or false", quote(.cell), names::column(.column))]
     BadLabel {
         /// The column's name.
         column: String,
@@ -195,7 +198,7 @@ pub enum Problem {
         cell: String,
     },
     /// Two columns have this name, or one column was chosen twice.
-    #[error("column {} occurs twice; give each column a name of its own, and choose it once", quote(.0))]
+    #[error("{} occurs twice; give each column a name of its own, and choose it once", names::column(.0))]
     DuplicateName(String),
     /// Columns that were asked for are not there.
     #[error("no column is called {}; the columns are {}; {}", list(.missing), list(.present), advice(.missing, .present))]

@@ -52,7 +52,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// That of a model which knows nothing of its rows' pace, and so takes them as they come.
+    /// The recipe of a model which knows nothing of its rows' pace, and so takes them as they come.
     pub(crate) fn unknown() -> Recipe {
         Recipe { allows_slower: true, ..Recipe::default() }
     }
@@ -71,6 +71,7 @@ impl Recipe {
     pub(crate) fn overridden(&self, every: Option<Period>, decimate: Option<usize>) -> Result<Recipe, Problem> {
         let decimate = decimate.or(self.decimate);
         let factor = decimate.unwrap_or(1).max(1) as f64;
+        // `every` is the period before decimation, and a recipe's is the one after.
         let period = every.and_then(|every| every.scaled(factor));
         if let (Some(asked), Some(expected)) = (every, self.period)
             && period != self.period

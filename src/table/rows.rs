@@ -21,7 +21,8 @@ pub struct Table {
     names: Vec<String>,
     values: Vec<f64>,
     /// The number of rows.
-    count: usize,
+    rows: usize,
+    /// The first row's number in its file.
     first_row: usize,
     /// Each row's number in its file, unless they run on from the first.
     numbers: Option<Vec<usize>>,
@@ -35,8 +36,10 @@ pub struct Table {
     pub(crate) recipe: Option<Recipe>,
 }
 
+/// The time of each row.
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Times {
+    /// `None` where the text is no time.
     parsed: Vec<Option<Time>>,
     written: Texts,
     /// Whether each row follows a gap; empty until a timeline has looked.
@@ -61,7 +64,7 @@ impl Table {
             return Err(Problem::Shape { values: values.len(), columns: names.len() }.into());
         }
         names::check_distinct(&names)?;
-        Ok(Table { count: values.len() / names.len(), values, ..Table::empty(names, Extras::default()) })
+        Ok(Table { rows: values.len() / names.len(), values, ..Table::empty(names, Extras::default()) })
     }
 
     /// A table with no rows yet.
@@ -69,7 +72,7 @@ impl Table {
         Table {
             names,
             values: Vec::new(),
-            count: 0,
+            rows: 0,
             first_row: 1,
             numbers: None,
             times: extras.times.then(Times::default),
@@ -89,9 +92,13 @@ impl Table {
         let mut parser = TimeParser::new(None);
         let mut vote = OrderVote::default();
         let mut parsed: Vec<Option<Time>> = times.iter().map(|text| parser.parse(text)).collect();
-        parsed.iter().flatten().for_each(|&time| vote.add(time));
+        for &time in parsed.iter().flatten() {
+            vote.add(time);
+        }
         if let Some(order) = vote.best() {
-            parsed.iter_mut().for_each(|time| *time = time.and_then(|time| time.in_order(order)));
+            for time in &mut parsed {
+                *time = time.and_then(|time| time.in_order(order));
+            }
         }
         self.with_both_times(parsed, times.iter().collect())
     }
@@ -152,7 +159,7 @@ impl Table {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.count
+        self.rows
     }
 
     /// The number that this table's first row has in its file, whose data rows count from 1.
@@ -186,6 +193,7 @@ impl Table {
         self.gaps().get(index) == Some(&true)
     }
 
+    /// Whether each row follows a gap. It is empty if that is not known.
     pub(crate) fn gaps(&self) -> &[bool] {
         self.times.as_ref().map_or(&[], |times| &times.gaps)
     }
@@ -233,10 +241,13 @@ impl Table {
         let columns = super::find_most_columns(&self.names, names)?;
         let mut table = self.with_columns(names, &columns)?;
         let gone = names::absent(names, &columns);
-        table.notes.extend((!gone.is_empty()).then(|| names::gone_note(&gone)));
+        if !gone.is_empty() {
+            table.notes.push(names::gone_note(&gone));
+        }
         Ok(table)
     }
 
+    /// The `columns` at these positions under new `names`. One that is `None` is missing throughout.
     fn with_columns(&self, names: &[String], columns: &[Option<usize>]) -> Result<Table, TableError> {
         let rows = self.values.chunks_exact(self.names.len());
         let values = rows.flat_map(|row| columns.iter().map(|column| column.map_or(f64::NAN, |at| row[at]))).collect();
@@ -281,13 +292,15 @@ impl Table {
 
     /// Appends a row.
     pub(crate) fn push(&mut self, origin: &Origin, values: &[f64], follows_gap: bool) {
-        let rows = self.count;
-        self.count += 1;
-        if rows == 0 {
+        let index = self.rows;
+        self.rows += 1;
+        if index == 0 {
             self.first_row = origin.number;
         }
-        if self.numbers.is_some() || origin.number != self.first_row + rows {
-            self.numbers.get_or_insert_with(|| (self.first_row..).take(rows).collect()).push(origin.number);
+        // The numbers are stored only once they stop counting up by one.
+        if self.numbers.is_some() || origin.number != self.first_row + index {
+            let numbers = self.numbers.get_or_insert_with(|| (self.first_row..).take(index).collect());
+            numbers.push(origin.number);
         }
         self.values.extend_from_slice(values);
         if let Some(times) = &mut self.times {
@@ -295,8 +308,12 @@ impl Table {
             times.written.push(origin.text);
             times.gaps.push(follows_gap);
         }
-        self.labels.iter_mut().for_each(|labels| labels.push(origin.faulty));
-        self.streams.iter_mut().for_each(|streams| streams.push(origin.stream));
+        if let Some(labels) = &mut self.labels {
+            labels.push(origin.faulty);
+        }
+        if let Some(streams) = &mut self.streams {
+            streams.push(origin.stream);
+        }
     }
 
     /// The rows at `indices`, without the notes.
@@ -307,7 +324,9 @@ impl Table {
             source: self.source.clone(),
             ..Table::empty(self.names.clone(), self.extras())
         };
-        indices.for_each(|index| subset.push(&self.entry(index).origin, self.row(index), self.follows_gap(index)));
+        for index in indices {
+            subset.push(&self.entry(index).origin, self.row(index), self.follows_gap(index));
+        }
         subset
     }
 
@@ -316,19 +335,32 @@ impl Table {
     pub(super) fn take_first(&mut self, count: usize) -> Table {
         let mut rest = self.subset(count..self.rows());
         // Rows that are left over show a file with more chunks like this one to come.
-        rest.reserve(if rest.rows() > 0 { count + 1 } else { 0 });
+        if rest.rows() > 0 {
+            rest.reserve(count + 1);
+        }
         let mut first = std::mem::replace(self, rest);
-        let count = count.min(first.rows());
-        first.count = count;
-        first.values.truncate(count * first.names.len());
-        first.numbers.iter_mut().for_each(|numbers| numbers.truncate(count));
-        first.labels.iter_mut().for_each(|labels| labels.truncate(count));
-        first.streams.iter_mut().for_each(|streams| streams.truncate(count));
-        if let Some(times) = &mut first.times {
+        first.truncate(count.min(first.rows()));
+        first
+    }
+
+    /// Keeps the first `count` rows.
+    #[cfg(feature = "files")]
+    fn truncate(&mut self, count: usize) {
+        self.rows = count;
+        self.values.truncate(count * self.names.len());
+        if let Some(numbers) = &mut self.numbers {
+            numbers.truncate(count);
+        }
+        if let Some(labels) = &mut self.labels {
+            labels.truncate(count);
+        }
+        if let Some(streams) = &mut self.streams {
+            streams.truncate(count);
+        }
+        if let Some(times) = &mut self.times {
             times.parsed.truncate(count);
             times.written.truncate(count);
             times.gaps.truncate(count);
         }
-        first
     }
 }

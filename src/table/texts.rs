@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Texts {
     joined: String,
+    /// Where each text ends in `joined`.
     ends: Vec<usize>,
-    /// The same texts apart, once a caller has asked for them so.
-    apart: OnceLock<Vec<String>>,
+    /// The same texts as separate strings, once a caller has asked for them so.
+    strings: OnceLock<Vec<String>>,
 }
 
 impl Texts {
@@ -16,7 +17,7 @@ impl Texts {
     pub fn push(&mut self, text: &str) {
         self.joined.push_str(text);
         self.ends.push(self.joined.len());
-        self.apart.take();
+        self.strings.take();
     }
 
     pub fn reserve(&mut self, count: usize) {
@@ -30,7 +31,7 @@ impl Texts {
     }
 
     pub fn as_strings(&self) -> &[String] {
-        self.apart.get_or_init(|| (0..self.ends.len()).map(|index| self.get(index).to_owned()).collect())
+        self.strings.get_or_init(|| (0..self.ends.len()).map(|index| self.get(index).to_owned()).collect())
     }
 
     /// Keeps the first `count`.
@@ -38,7 +39,7 @@ impl Texts {
     pub fn truncate(&mut self, count: usize) {
         self.ends.truncate(count);
         self.joined.truncate(self.ends.last().copied().unwrap_or(0));
-        self.apart.take();
+        self.strings.take();
     }
 }
 

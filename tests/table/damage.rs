@@ -5,9 +5,23 @@ use std::cell::Cell;
 
 use crate::*;
 
+/// The bytes that a thread holds, and the most that it has held.
+#[derive(Clone, Copy)]
+struct Memory {
+    held: isize,
+    peak: isize,
+}
+
+const NOTHING: Memory = Memory { held: 0, peak: 0 };
+
 thread_local! {
-    /// The bytes that this thread holds, and the most that it has held.
-    static HELD: Cell<(isize, isize)> = const { Cell::new((0, 0)) };
+    static MEMORY: Cell<Memory> = const { Cell::new(NOTHING) };
+}
+
+fn count(change: isize) {
+    let before = MEMORY.get();
+    let held = before.held + change;
+    MEMORY.set(Memory { held, peak: before.peak.max(held) });
 }
 
 struct Counting;
@@ -18,30 +32,37 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: every call goes to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let (held, peak) = HELD.get();
-        let held = held + layout.size().cast_signed();
-        HELD.set((held, peak.max(held)));
+        count(layout.size().cast_signed());
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HELD.set((HELD.get().0 - layout.size().cast_signed(), HELD.get().1));
+        count(-layout.size().cast_signed());
         unsafe { System.dealloc(pointer, layout) }
     }
 }
 
-/// Reads a file in chunks, and returns the rows, unless it was refused, and the most memory that it took.
-fn read_through(path: &Path, options: &ReadOptions) -> (Option<usize>, isize) {
-    HELD.set((0, 0));
+/// What came of reading a file.
+struct Outcome {
+    /// `None` if it was refused.
+    rows: Option<usize>,
+    /// The most bytes that were held.
+    peak: isize,
+}
+
+/// Reads a file in chunks.
+fn read_through(path: &Path, options: &ReadOptions) -> Outcome {
+    MEMORY.set(NOTHING);
     let read = || {
-        let (mut reader, mut rows) = (Reader::open(path, options).ok()?, 0);
+        let mut reader = Reader::open(path, options).ok()?;
+        let mut rows = 0;
         while let Some(table) = reader.next_chunk(500).ok()? {
             assert!(table.times().is_none_or(|times| times.len() == table.rows()));
             rows += table.rows();
         }
         Some(rows)
     };
-    (read(), HELD.get().1)
+    Outcome { rows: read(), peak: MEMORY.get().peak }
 }
 
 #[test]
@@ -57,14 +78,16 @@ fn damaged_files_give_errors_in_little_memory() {
             let mut bytes = whole.clone();
             for _ in 0..random.usize(1..4) {
                 // Runs of high bytes make lengths huge.
-                let (at, byte) = (random.usize(..bytes.len()), if random.bool() { random.u8(..) } else { 0xff });
+                let at = random.usize(..bytes.len());
+                let byte = if random.bool() { random.u8(..) } else { 0xff };
                 bytes[at..].iter_mut().take(random.usize(1..5)).for_each(|old| *old = byte);
             }
             if case % 10 == 0 {
                 bytes.truncate(random.usize(..bytes.len()));
             }
             let options = [ReadOptions::default(), between("1970-01-01", ""), transposed()];
-            let (rows, peak) = read_through(file_as(name, bytes).path(), &options[case % 5 % 3]);
+            // The first two options get two cases in five each, and the last gets one.
+            let Outcome { rows, peak } = read_through(file_as(name, bytes).path(), &options[case % 5 % 3]);
             assert!(peak < 32 << 20, "{name}, case {case}: {peak} bytes");
             refused += usize::from(rows.is_none());
         }
@@ -77,7 +100,7 @@ fn a_header_cannot_claim_memory() {
     for shape in ["(200000000,)", "(99999999999, 99999999999)", "(0, 99999999999)"] {
         let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}}}");
         let bytes = [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes()].concat();
-        let (rows, peak) = read_through(file_as(".npy", bytes).path(), &ReadOptions::default());
+        let Outcome { rows, peak } = read_through(file_as(".npy", bytes).path(), &ReadOptions::default());
         assert!(rows.is_none() && peak < 1 << 20, "{shape}: {peak} bytes");
     }
 }
@@ -93,7 +116,7 @@ fn memory_does_not_grow_with_a_file_in_time_order() {
     for (name, header, line) in formats {
         let [short, long] = [10_000, 40_000].map(|rows| {
             let text = header.to_owned() + &(1_790_000_000..).take(rows).map(line).collect::<String>();
-            let (read, peak) = read_through(file_as(name, text).path(), &ReadOptions::default());
+            let Outcome { rows: read, peak } = read_through(file_as(name, text).path(), &ReadOptions::default());
             assert_eq!(read, Some(rows));
             peak
         });

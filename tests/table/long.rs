@@ -109,9 +109,15 @@ fn a_tag_that_each_asset_has_needs_a_choice() {
 fn a_slower_tag_is_missing_between_its_readings_unless_it_would_hardly_be_watched() {
     let entry = |minute: usize, tag: &str| format!("{},{tag},{}.5\n", 1_790_000_040 + 60 * minute, minute % 61);
     let tags = [("a", 1), ("b", 1), ("c", 1), ("often", 3), ("seldom", 20)];
-    let entries = (0..240)
-        .flat_map(|minute| tags.iter().filter(move |tag| minute % tag.1 == 0).map(move |tag| entry(minute, tag.0)));
-    let table = read(format!("time,tag,value\n{}", entries.collect::<String>()));
+    let mut text = "time,tag,value\n".to_owned();
+    for minute in 0..240 {
+        for (tag, interval) in tags {
+            if minute % interval == 0 {
+                text += &entry(minute, tag);
+            }
+        }
+    }
+    let table = read(text);
     assert_eq!((table.rows(), table.recipe().unwrap().period.unwrap().to_string().as_str()), (240, "1min"));
     assert_eq!(present(table.row(223)), present(&[40.5, 40.5, 40.5, NAN, 37.5]));
 }

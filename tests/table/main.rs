@@ -20,10 +20,12 @@ use tempfile::NamedTempFile;
 
 const NAN: f64 = f64::NAN;
 
+/// A temporary CSV file.
 fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {
     file_as(".csv", bytes)
 }
 
+/// A temporary file whose name ends in `name`.
 fn file_as(name: &str, bytes: impl AsRef<[u8]>) -> NamedTempFile {
     let mut file = NamedTempFile::with_suffix(name).unwrap();
     file.write_all(bytes.as_ref()).unwrap();
@@ -48,6 +50,7 @@ fn strings(names: &[&str]) -> Vec<String> {
     names.iter().map(|&name| name.to_owned()).collect()
 }
 
+/// The options of a model with these sensors.
 fn named(names: &[&str]) -> ReadOptions {
     ReadOptions { columns: Columns::Named(strings(names)), ..ReadOptions::default() }
 }
@@ -93,16 +96,23 @@ fn present(values: &[f64]) -> Vec<Option<f64>> {
     values.iter().map(|&value| value.is_finite().then_some(value)).collect()
 }
 
+/// All that a reader gives.
 fn chunks(mut reader: Reader, max_rows: usize) -> Result<Vec<Table>, TableError> {
     std::iter::from_fn(|| reader.next_chunk(max_rows).transpose()).collect()
 }
 
+/// The rows of a live stream, each in a table of its own.
 fn live(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Vec<Table>, TableError> {
     chunks(Reader::live(Cursor::new(bytes.as_ref().to_vec()), "input", options)?, 1)
 }
 
+/// The values of all `chunks`, with `None` for the missing ones.
 fn joined(chunks: &[Table]) -> Vec<Option<f64>> {
     chunks.iter().flat_map(|chunk| present(chunk.values())).collect()
+}
+
+fn all_notes(chunks: &[Table]) -> Vec<&String> {
+    chunks.iter().flat_map(Table::notes).collect()
 }
 
 #[track_caller]
@@ -136,4 +146,14 @@ fn times_labels_and_streams_come_one_for_each_row() {
     let table = table.with_streams(strings(&["p", "q"])).unwrap().select(&strings(&["b"])).unwrap();
     assert_eq!(table.labels().unwrap(), [false, true]);
     assert_eq!([table.times().unwrap(), table.streams().unwrap()], [["0", "1"], ["p", "q"]]);
+}
+
+#[test]
+fn a_column_in_memory_has_the_role_that_it_would_have_in_a_file() {
+    use foreshock::table::{is_label, is_sensor, is_time};
+    let roles = |name, numbers: &[f64]| [is_sensor, is_time, is_label].map(|has_role| has_role(name, numbers, false));
+    assert_eq!(roles("Cycle time", &[3.5, 3.4]), [true, false, false]);
+    assert_eq!(roles("time_s", &[0.0, 0.5]), [false, true, false]);
+    assert_eq!(roles("anomaly", &[0.0, 1.0]), [false, false, true]);
+    assert_eq!(roles("fault", &[0.0, 7.0]), [false, false, false]);
 }

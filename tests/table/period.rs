@@ -1,12 +1,13 @@
 //! Choosing rows by time.
 
+use foreshock::table::Period;
+
 use crate::*;
 
+/// A table with a row for each of the `times`, no two of which have the same reading.
 fn timed(times: &[&str]) -> String {
-    times
-        .iter()
-        .enumerate()
-        .fold("time;a\n".to_owned(), |text, (row, time)| text + &format!("{time};{}.5\n", row * row))
+    let lines = times.iter().enumerate().map(|(row, time)| format!("{time};{}.5\n", row * row));
+    format!("time;a\n{}", lines.collect::<String>())
 }
 
 #[test]
@@ -87,9 +88,7 @@ fn rows_without_dates_pass_midnight_and_start_new_runs_without_being_sorted() {
 #[test]
 fn periods_are_read_and_written_with_their_units() {
     for (text, written) in [("500ms", "500ms"), ("10 s", "10s"), ("1.5min", "90s"), ("5m", "5min"), ("2 days", "2d")] {
-        assert_eq!(text.parse::<foreshock::table::Period>().unwrap().to_string(), written);
+        assert_eq!(text.parse::<Period>().unwrap().to_string(), written);
     }
-    assert!(
-        ["", "10", "0s", "-1s", "1 month", "fast"].iter().all(|text| text.parse::<foreshock::table::Period>().is_err())
-    );
+    assert!(["", "10", "0s", "-1s", "1 month", "fast"].iter().all(|text| text.parse::<Period>().is_err()));
 }

@@ -5,26 +5,60 @@ use proptest::test_runner::RngSeed;
 
 use crate::*;
 
-/// Three sensors' values, some missing after the first row, and one way of writing them.
+/// One way of writing a table of three sensors.
+#[derive(Clone, Copy, Debug)]
+struct Style {
+    separator: &'static str,
+    line_end: &'static str,
+    has_header: bool,
+    has_time: bool,
+    has_decimal_commas: bool,
+    has_quotes: bool,
+}
+
+impl Style {
+    fn line(self, time: String, cells: [String; 3]) -> String {
+        let cells = self.has_time.then_some(time).into_iter().chain(cells);
+        let cells: Vec<_> = cells.map(|cell| if self.has_quotes { format!("\"{cell}\"") } else { cell }).collect();
+        cells.join(self.separator) + self.line_end
+    }
+
+    fn cell(self, value: f64) -> String {
+        let allows_commas = self.has_quotes || self.separator != ",";
+        let mark = if self.has_decimal_commas && allows_commas { "," } else { "." };
+        if value.is_nan() { "Bad".into() } else { format!("{value:?}").replace('.', mark) }
+    }
+
+    fn text(self, rows: &[[f64; 3]]) -> String {
+        let mut text = String::new();
+        if self.has_header {
+            text += &self.line("time".into(), ["a", "b", "c"].map(String::from));
+        }
+        for (minute, row) in rows.iter().enumerate() {
+            text += &self.line(format!("12:{minute:02}"), row.map(|value| self.cell(value)));
+        }
+        text
+    }
+}
+
+prop_compose! {
+    fn style()(
+        separator in prop::sample::select(&[",", ";", "\t", "|", "  "][..]),
+        line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
+        [has_header, has_time, has_decimal_commas, has_quotes] in any::<[bool; 4]>(),
+    ) -> Style {
+        Style { separator, line_end, has_header, has_time, has_decimal_commas, has_quotes }
+    }
+}
+
+/// Three sensors' values, some missing after the first row, and their text in some style.
 fn written() -> impl Strategy<Value = (Vec<f64>, String)> {
     let value = prop_oneof![4 => -1e4..1e4, 1 => prop::num::f64::NORMAL, 1 => Just(0.0), 1 => Just(NAN)];
-    let style =
-        (prop::sample::select(&[",", ";", "\t", "|", "  "][..]), prop::sample::select(&["\n", "\r\n", "\r"][..]));
-    (prop::collection::vec([value.clone(), value.clone(), value], 0..12), style, any::<[bool; 4]>()).prop_map(
-        |(mut rows, (separator, end), [header, time, comma, quotes])| {
-            rows.insert(0, [0.5, -12.25, 3.0]);
-            let line = |key: String, cells: [String; 3]| {
-                let cells = time.then_some(key).into_iter().chain(cells);
-                let cells: Vec<_> = cells.map(|cell| if quotes { format!("\"{cell}\"") } else { cell }).collect();
-                cells.join(separator) + end
-            };
-            let mark = if comma && (quotes || separator != ",") { "," } else { "." };
-            let cell = |value: f64| if value.is_nan() { "Bad".into() } else { format!("{value:?}").replace('.', mark) };
-            let mut text = if header { line("time".into(), ["a", "b", "c"].map(String::from)) } else { String::new() };
-            text.extend(rows.iter().enumerate().map(|(at, row)| line(format!("12:{at:02}"), row.map(cell))));
-            (rows.concat(), text)
-        },
-    )
+    let rows = prop::collection::vec([value.clone(), value.clone(), value], 0..12);
+    (rows, style()).prop_map(|(mut rows, style)| {
+        rows.insert(0, [0.5, -12.25, 3.0]);
+        (rows.concat(), style.text(&rows))
+    })
 }
 
 /// The bytes that change how a line is read.

@@ -60,6 +60,16 @@ fn columns_without_a_header_go_by_position() {
 }
 
 #[test]
+fn messages_call_a_column_without_a_name_by_its_position() {
+    let text = "time,a,,b\n12:00,1.5,2.5,3.5\n12:01,1.5,Bad,3.5\n";
+    let table = read_with(text, &named(&["3", "a"])).unwrap();
+    assert_table(&table, &["3", "a"], &[2.5, 1.5, NAN, 1.5]);
+    assert_noted(&table, r#""Bad" in column 3 is not a number"#);
+    assert_refused(text, &labelled("3"), r#""2.5" in column 3 is not a label"#);
+    assert_refused(text, &named(&["7"]), r#"the columns are "time", "a", 3, "b""#);
+}
+
+#[test]
 fn names_may_be_numbers() {
     assert_eq!(read("Tank 1\n1.5\n2.5\n").names(), ["Tank 1"]);
     assert_noted(&read("101,102\n0.5,1.5\n0.6,1.4\n"), "if it is a header");
@@ -156,6 +166,7 @@ fn what_is_not_a_table_is_refused_with_the_cause() {
         ("a,b,c\n1,2\n3,4\n", "line 2: the table has 3 columns but this line has 2"),
         ("a,b\n1,2\nrestart\n3,4\n", "line 3"),
         ("a,b\n1,2\nTotal,2\n3,4\n", "line 3: a summary row"),
+        ("a,b\n1,2\n3,4\n5,6\n7,8\na;b\n9;1\n", "line 7: from here on the rows have another separator"),
         ("a,b\n1,\"2\n3,4\n", "line 2: a quote"),
         ("time,a\n12:00,about 41\n", "\"about 41\""),
         ("TagName,Value\na,1.5\nb,2.5\n", "has no times"),

@@ -8,6 +8,9 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use swarm::Swarm;
 
+/// The particles of a swarm whose settings are not given.
+const MOST_PARTICLES: usize = 10;
+
 /// A way to search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "kebab-case")]
@@ -37,27 +40,34 @@ pub struct Sample {
 
 /// The points of a search, in the order in which they were tried.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Trace(pub Vec<Sample>);
+pub struct SearchHistory(pub Vec<Sample>);
 
-impl Trace {
+impl SearchHistory {
     /// The first sample with the least value, unless none has a finite one.
     pub fn best(&self) -> Option<&Sample> {
         self.0.iter().filter(|sample| sample.value.is_finite()).min_by(|a, b| a.value.total_cmp(&b.value))
     }
 }
 
-/// A function seen from the unit cube, which keeps its trace.
-struct Problem<'a, E> {
+/// A function seen from the unit cube, which keeps its history.
+struct Objective<'a, E> {
     bounds: &'a [[f64; 2]],
     function: &'a mut dyn FnMut(&[f64]) -> Result<f64, E>,
-    trace: Trace,
+    history: SearchHistory,
 }
 
-impl<E> Problem<'_, E> {
+impl<E> Objective<'_, E> {
+    fn dimensions(&self) -> usize {
+        self.bounds.len()
+    }
+
+    /// The function at a point of the unit cube, or infinity where it has no finite value.
     fn value(&mut self, unit: &[f64]) -> Result<f64, E> {
-        let point: Vec<f64> = unit.iter().zip(self.bounds).map(|(u, [low, high])| low + (high - low) * u).collect();
-        let value = Some((self.function)(&point)?).filter(|value| value.is_finite()).unwrap_or(f64::INFINITY);
-        self.trace.0.push(Sample { point, value });
+        let point: Vec<f64> =
+            unit.iter().zip(self.bounds).map(|(share, [low, high])| low + (high - low) * share).collect();
+        let value = (self.function)(&point)?;
+        let value = if value.is_finite() { value } else { f64::INFINITY };
+        self.history.0.push(Sample { point, value });
         Ok(value)
     }
 }
@@ -68,7 +78,8 @@ impl Search {
         if self == Self::Bayes { 300 } else { 100_000 }
     }
 
-    /// Tries about `evaluations` points within the `bounds` of each coordinate, and stops at `function`'s first error.
+    /// Tries about `evaluations` points within the least and the greatest value that `bounds` give each coordinate,
+    /// and stops at `function`'s first error.
     ///
     /// A swarm has ten particles here; [`Swarm`] offers all its settings.
     pub fn minimise<E>(
@@ -77,27 +88,32 @@ impl Search {
         evaluations: usize,
         seed: u64,
         mut function: impl FnMut(&[f64]) -> Result<f64, E>,
-    ) -> Result<Trace, E> {
-        let mut problem = Problem { bounds, function: &mut function, trace: Trace::default() };
+    ) -> Result<SearchHistory, E> {
+        let mut objective = Objective { bounds, function: &mut function, history: SearchHistory::default() };
         match self {
-            Self::Grid => grid(&mut problem, evaluations)?,
-            Self::Bayes => bayes::minimise(&mut problem, evaluations, seed)?,
+            Self::Grid => grid(&mut objective, evaluations)?,
+            Self::Bayes => bayes::minimise(&mut objective, evaluations, seed)?,
             Self::Pso | Self::Cpso => {
-                let (chaotic, particles) = (self == Self::Cpso, evaluations.div_ceil(3).min(10));
-                let iterations = evaluations.saturating_sub(particles) / (particles.max(1) << usize::from(chaotic));
-                Swarm { chaotic, particles, iterations, ..Swarm::default() }.fly(&mut problem, seed)?;
+                let chaotic = self == Self::Cpso;
+                // Few evaluations still leave the particles a start and two moves.
+                let particles = evaluations.div_ceil(3).min(MOST_PARTICLES);
+                let evaluations_per_move = if chaotic { 2 * particles.max(1) } else { particles.max(1) };
+                let iterations = evaluations.saturating_sub(particles) / evaluations_per_move;
+                Swarm { chaotic, particles, iterations, ..Swarm::default() }.search(&mut objective, seed)?;
             }
         }
-        Ok(problem.trace)
+        Ok(objective.history)
     }
 }
 
-fn grid<E>(problem: &mut Problem<E>, evaluations: usize) -> Result<(), E> {
-    let dimensions = problem.bounds.len() as u32;
+/// Tries the finest grid that has no more than `evaluations` points.
+fn grid<E>(objective: &mut Objective<E>, evaluations: usize) -> Result<(), E> {
+    let dimensions = objective.dimensions() as u32;
+    // A root that should be whole may come out just below that.
     let side = ((evaluations as f64).powf(f64::from(dimensions.max(1)).recip()) + 1e-9) as usize;
     for index in 0..side.pow(dimensions) {
         let along = |axis| if side == 1 { 0.5 } else { (index / side.pow(axis) % side) as f64 / (side - 1) as f64 };
-        problem.value(&(0..dimensions).map(along).collect::<Vec<_>>())?;
+        objective.value(&(0..dimensions).map(along).collect::<Vec<_>>())?;
     }
     Ok(())
 }

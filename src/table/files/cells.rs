@@ -2,9 +2,10 @@
 
 use super::Decimal;
 use super::record::{Cell, Record};
+use super::source::Head;
 use super::survey::Column;
-use super::value::{self, Kind};
-use crate::table::names::quote;
+use super::value::{self, CellKind};
+use crate::table::names::{column, quote};
 use crate::table::roles::Role;
 use crate::table::{Problem, Recipe, States};
 
@@ -12,20 +13,32 @@ use crate::table::{Problem, Recipe, States};
 const NOTED_SENSORS: usize = 5;
 
 /// What all sensors of an input share.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Context {
     /// The decimal mark, once a number after the sample has shown it.
     mark: Option<Decimal>,
     /// The mark that was given when the model was fitted.
     remembered_mark: Option<Decimal>,
     /// Whether a point may set thousands apart.
-    points_in_doubt: bool,
+    point_may_mark_thousands: bool,
+    /// The notes so far on text where a number should be.
     texts_noted: usize,
 }
 
 impl Context {
-    pub fn new(points_in_doubt: bool, like: &Recipe) -> Context {
-        Context { points_in_doubt, remembered_mark: like.decimal, ..Context::default() }
+    pub fn new(head: &Head, like: &Recipe) -> Context {
+        Context {
+            mark: None,
+            remembered_mark: like.decimal,
+            point_may_mark_thousands: head.point_may_mark_thousands,
+            texts_noted: 0,
+        }
+    }
+
+    /// Starts again for the rows under `head`. With another separator, `1,234` may mean something else.
+    pub fn forget_decimal_mark(&mut self, head: &Head) {
+        self.mark = None;
+        self.point_may_mark_thousands = head.point_may_mark_thousands;
     }
 }
 
@@ -35,6 +48,7 @@ pub struct CellReader {
     pub name: String,
     pub unit: Option<String>,
     pub states: Option<States>,
+    /// Its decimal mark, once that is known.
     mark: Option<Decimal>,
     /// Whether it has shown no number but 0 and 1.
     on_off: bool,
@@ -86,6 +100,7 @@ impl CellReader {
         Ok(reading)
     }
 
+    /// The reading in a cell that is not a plain number: a state, a number with a unit or in groups, or none.
     #[inline(never)]
     fn read_slowly(
         &mut self,
@@ -94,25 +109,27 @@ impl CellReader {
         context: &mut Context,
         notes: &mut Vec<String>,
     ) -> Result<f64, Problem> {
-        if let Some(States { off, on }) = &self.states
-            && let Some(state) =
-                [off, on].iter().position(|word| text.chars().flat_map(char::to_lowercase).eq(word.chars()))
-        {
-            return Ok(state as f64);
+        if let Some(States { off, on }) = &self.states {
+            let is_word = |word: &str| text.chars().flat_map(char::to_lowercase).eq(word.chars());
+            if is_word(off) {
+                return Ok(0.0);
+            } else if is_word(on) {
+                return Ok(1.0);
+            }
         }
         // A sensor that has had no number yet may show its unit now.
         if self.unit.is_none() && self.on_off && value::is_measure(text) {
-            self.unit = value::quantity(text).map(|(_, unit)| unit.to_owned());
+            self.unit = value::quantity(text).map(|quantity| quantity.unit.to_owned());
         }
-        let size = self.unit.as_deref().and_then(|unit| text.strip_suffix(unit)).map_or(text, str::trim_end);
+        let digits = value::without_unit(text, self.unit.as_deref());
         let mark = match self.mark.or(context.mark) {
             Some(mark) => *self.mark.insert(mark),
-            None => self.settle_mark(size, record, context, notes)?,
+            None => self.settle_mark(digits, record, context, notes)?,
         };
         let switch = || value::switch(text).filter(|_| self.on_off).map(f64::from);
-        let reading = value::number(size, mark).or_else(switch);
+        let reading = value::number(digits, mark).or_else(switch);
         if reading.is_none() {
-            self.tell_of_text(text, record, context, notes);
+            self.note_text(text, record, context, notes);
         }
         Ok(reading.unwrap_or(f64::NAN))
     }
@@ -125,26 +142,26 @@ impl CellReader {
         context: &mut Context,
         notes: &mut Vec<String>,
     ) -> Result<Decimal, Problem> {
-        if !cell.contains(['.', ',']) || Kind::of(cell) != Kind::Number {
+        if !cell.contains(['.', ',']) || CellKind::of(cell) != CellKind::Number {
             return Ok(Decimal::Point);
         }
         let shown = value::shown_mark(cell).or_else(|| record.texts().find_map(|cell| value::shown_mark(&cell)));
-        let in_doubt = cell.contains(',') || context.points_in_doubt;
-        let mark = match shown.or(context.remembered_mark.filter(|_| in_doubt)) {
+        let is_ambiguous = cell.contains(',') || context.point_may_mark_thousands;
+        let mark = match shown.or(context.remembered_mark.filter(|_| is_ambiguous)) {
             Some(mark) => mark,
             None if cell.contains(',') => {
                 return Err(Problem::AmbiguousNumber { column: self.name.clone(), cell: cell.to_owned() });
             }
             None => {
-                notes.extend(in_doubt.then(|| {
-                    format!(
-                        "{}: the point of {} in column {} is read as a decimal point; \
+                if is_ambiguous {
+                    notes.push(format!(
+                        "{}: the point of {} in {} is read as a decimal point; \
                          if it marks thousands, say `--decimal comma`",
-                        record.place,
+                        record.location,
                         quote(cell),
-                        quote(&self.name)
-                    )
-                }));
+                        column(&self.name)
+                    ));
+                }
                 Decimal::Point
             }
         };
@@ -152,18 +169,19 @@ impl CellReader {
     }
 
     /// Tells of the first text, and of a few sensors that start with nothing else.
-    fn tell_of_text(&mut self, cell: &str, record: &Record, context: &mut Context, notes: &mut Vec<String>) {
-        let is_suspect = std::mem::take(&mut self.starts_as_text) && context.texts_noted < NOTED_SENSORS;
-        if is_suspect || context.texts_noted == 0 {
+    fn note_text(&mut self, cell: &str, record: &Record, context: &mut Context, notes: &mut Vec<String>) {
+        let may_be_no_sensor = std::mem::take(&mut self.starts_as_text) && context.texts_noted < NOTED_SENSORS;
+        if may_be_no_sensor || context.texts_noted == 0 {
             let expected = match (&self.states, &self.unit) {
                 (Some(States { off, on }), _) => format!("{} or {}", quote(off), quote(on)),
                 (None, Some(unit)) => format!("a number of {}", quote(unit)),
                 (None, None) => "a number".to_owned(),
             };
-            let (cell, name) = (quote(cell), quote(&self.name));
             notes.push(format!(
-                "{}: {cell} in column {name} is not {expected}; such cells are missing values",
-                record.place
+                "{}: {} in {} is not {expected}; such cells are missing values",
+                record.location,
+                quote(cell),
+                column(&self.name)
             ));
             context.texts_noted += 1;
         }

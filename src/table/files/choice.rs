@@ -7,7 +7,7 @@ use super::words::Words;
 use super::{Columns, ReadOptions};
 use crate::table::names::{self, list, quote};
 use crate::table::roles::Role;
-use crate::table::timeline::ends;
+use crate::table::timeline::WrittenRange;
 use crate::table::{Problem, States};
 
 /// The columns from which sensors are chosen. For a long table they are its time, its stream and its tags.
@@ -34,7 +34,7 @@ impl Choice<'_> {
         let columns: Vec<Option<usize>> = match &self.options.columns {
             Columns::Sensors => self.likely_sensors(notes).into_iter().map(Some).collect(),
             Columns::Listed(text) => {
-                let List { chosen, unwanted } = List::parse(text, self.head, self.reserved)?;
+                let ColumnList { chosen, unwanted } = ColumnList::parse(text, self.head, self.reserved)?;
                 let chosen = chosen.unwrap_or_else(|| self.likely_sensors(notes));
                 chosen.into_iter().filter(|at| !unwanted.contains(at)).map(Some).collect()
             }
@@ -49,46 +49,53 @@ impl Choice<'_> {
         };
         names::check_distinct(&names)?;
         columns.iter().flatten().try_for_each(|&at| self.check(at))?;
-        let choose = |(column, name): (Option<usize>, String)| {
+        let mut sensors = Vec::new();
+        for (column, name) in columns.into_iter().zip(names) {
+            let surveyed = column.map(|at| &self.head.columns[at]);
             let states = column.and_then(|at| self.states(at));
-            let reader = CellReader::new(name, column.map(|at| &self.head.columns[at]), states, &self.options.like)?;
-            Ok(Chosen { column, reader })
-        };
-        columns.into_iter().zip(names).map(choose).collect()
+            sensors.push(Chosen { column, reader: CellReader::new(name, surveyed, states, &self.options.like)? });
+        }
+        Ok(sensors)
     }
 
     /// The columns of a model's sensors.
     fn named(&self, wanted: &[String], all: &[String], notes: &mut Vec<String>) -> Result<Vec<Option<usize>>, Problem> {
-        let spared = match self.options.may_lack_columns && self.head.has_header {
-            _ if self.head.open_ended => wanted.len().saturating_sub(1),
-            true => names::dispensable(wanted),
-            false => 0,
+        let most_missing = if self.head.open_ended {
+            wanted.len().saturating_sub(1)
+        } else if self.options.may_lack_columns && self.head.has_header {
+            names::most_missing(wanted)
+        } else {
+            0
         };
-        let columns = names::find_all_but(all, wanted, spared)?;
-        match names::absent(wanted, &columns) {
-            absent if absent.is_empty() => {}
-            absent if self.head.open_ended => {
-                notes.push(format!("not in the input so far, and missing until they come: {}", list(&absent)));
-            }
-            absent => notes.push(names::gone_note(&absent)),
+        let columns = names::find_all_but(all, wanted, most_missing)?;
+        let absent = names::absent(wanted, &columns);
+        if !absent.is_empty() && self.head.open_ended {
+            notes.push(format!("not in the input so far, and missing until they come: {}", list(&absent)));
+        } else if !absent.is_empty() {
+            notes.push(names::gone_note(&absent));
         }
-        let leading = columns.iter().copied().eq((0..wanted.len()).map(Some));
-        if !self.head.has_header && leading && self.with(Role::Sensor).any(|at| at >= wanted.len()) {
-            let (width, used) = (all.len(), wanted.len());
-            notes.push(format!("there are {width} columns and no header; the first {used} are taken as the sensors"));
+        let are_first_columns = columns.iter().copied().eq((0..wanted.len()).map(Some));
+        let has_further_sensors = self.with_role(Role::Sensor).any(|at| at >= wanted.len());
+        if !self.head.has_header && are_first_columns && has_further_sensors {
+            notes.push(format!(
+                "there are {} columns and no header; the first {} are taken as the sensors",
+                all.len(),
+                wanted.len()
+            ));
         }
-        let unknown =
-            self.head.latecomers.iter().filter(|&&at| !columns.contains(&Some(at)) && !self.reserved.contains(&at));
-        self.note(notes, unknown.copied(), "not watched, since the model has no such sensor");
+        let is_unwatched = |at: &usize| !columns.contains(&Some(*at)) && !self.reserved.contains(at);
+        let unwatched = self.head.new_columns.iter().copied().filter(is_unwatched);
+        self.note(notes, unwatched, "not watched, since the model has no such sensor");
         Ok(columns)
     }
 
     /// The columns with this role that are not reserved.
-    fn with(&self, role: Role) -> impl Iterator<Item = usize> + Clone {
+    fn with_role(&self, role: Role) -> impl Iterator<Item = usize> + Clone {
         let columns = &self.head.columns;
         (0..columns.len()).filter(move |&at| columns[at].role == role && !self.reserved.contains(&at))
     }
 
+    /// Adds a note that says `what` holds for the columns at `positions`, if there are any.
     fn note(&self, notes: &mut Vec<String>, positions: impl Iterator<Item = usize>, what: &str) {
         let names: Vec<String> = positions.map(|at| self.head.columns[at].name.clone()).collect();
         if !names.is_empty() {
@@ -96,36 +103,39 @@ impl Choice<'_> {
         }
     }
 
+    /// The two words that a column has in place of 0 and 1, if it does.
     fn states(&self, at: usize) -> Option<States> {
         self.words.get(at)?.as_ref()?.states(&self.head.columns[at].name)
     }
 
+    /// Every column but times, row numbers, labels and text.
     fn likely_sensors(&self, notes: &mut Vec<String>) -> Vec<usize> {
         let columns = &self.head.columns;
         // A number anywhere shows a sensor that was off at first. In a live stream, one may yet come.
         let has_number =
             |at: usize| self.words.get(at).is_none_or(|words| words.as_ref().is_some_and(Words::has_number));
-        let (late, text): (Vec<usize>, Vec<usize>) =
-            self.with(Role::Text).partition(|&at| has_number(at) || self.states(at).is_some());
-        self.note(notes, self.with(Role::Counter), "left out as row numbers or parts of a date");
-        self.note(notes, self.with(Role::Label), "left out as labels");
-        self.note(notes, self.with(Role::Stamp).chain(self.with(Role::Elapsed)), "left out as further times");
+        let (sensors_by_words, text): (Vec<usize>, Vec<usize>) =
+            self.with_role(Role::Text).partition(|&at| has_number(at) || self.states(at).is_some());
+        self.note(notes, self.with_role(Role::Counter), "left out as row numbers or parts of a date");
+        self.note(notes, self.with_role(Role::Label), "left out as labels");
+        self.note(
+            notes,
+            self.with_role(Role::Timestamp).chain(self.with_role(Role::Elapsed)),
+            "left out as further times",
+        );
         let example = text.iter().map(|&at| &columns[at].example).find(|example| !example.is_empty());
         let instead = example.map_or(String::new(), |example| format!(" (only text such as {})", quote(example)));
-        self.note(notes, text.iter().copied(), &format!("left out for want of numbers{instead}"));
+        self.note(notes, text.iter().copied(), &format!("left out for having no numbers{instead}"));
         let switches =
-            self.with(Role::Sensor).filter(|&at| columns[at].on_off && switch(&columns[at].example).is_some());
+            self.with_role(Role::Sensor).filter(|&at| columns[at].on_off && switch(&columns[at].example).is_some());
         self.note(notes, switches, "read as on/off signals");
-        for &at in &late {
+        for &at in &sensors_by_words {
             if let Some(States { off, on }) = self.states(at) {
-                self.note(
-                    notes,
-                    [at].into_iter(),
-                    &format!("read with 0 for {} and 1 for {}", quote(&off), quote(&on)),
-                );
+                let what = format!("read with 0 for {} and 1 for {}", quote(&off), quote(&on));
+                self.note(notes, std::iter::once(at), &what);
             }
         }
-        let mut sensors: Vec<usize> = self.with(Role::Sensor).chain(late).collect();
+        let mut sensors: Vec<usize> = self.with_role(Role::Sensor).chain(sensors_by_words).collect();
         sensors.sort_unstable();
         sensors
     }
@@ -135,7 +145,7 @@ impl Choice<'_> {
         let column = &self.head.columns[at];
         // A model's sensor stays one, however it behaves in this file.
         let elapsed = column.role == Role::Elapsed && !matches!(self.options.columns, Columns::Named(_));
-        if elapsed || column.role == Role::Stamp || self.reserved.contains(&at) {
+        if elapsed || column.role == Role::Timestamp || self.reserved.contains(&at) {
             return Err(Problem::NotASensor { position: at + 1, name: column.name.clone() });
         }
         Ok(())
@@ -143,42 +153,66 @@ impl Choice<'_> {
 }
 
 /// The columns of a list such as `1-22,42-52,Flow*,!Flow 3`.
-pub struct List {
+pub struct ColumnList {
     /// `None` if it only leaves columns out.
     pub chosen: Option<Vec<usize>>,
+    /// Those with `!` before them.
     pub unwanted: Vec<usize>,
 }
 
-impl List {
+impl ColumnList {
     /// Wildcards fit neither the `reserved` columns of the `head`, nor its times and labels.
-    pub fn parse(text: &str, head: &Head, reserved: &[usize]) -> Result<List, Problem> {
-        let all = head.names();
-        let may_be_sensor =
-            |at: usize| matches!(head.columns[at].role, Role::Sensor | Role::Text) && !reserved.contains(&at);
-        let by_name = |name: &str| {
-            names::matching_among(name.trim(), &all, may_be_sensor).or_else(|problem| {
-                let variable = head.variables.iter().find(|(variable, _)| names::key(variable) == names::key(name));
-                variable.map(|(_, columns)| columns.clone().collect()).ok_or(problem)
-            })
-        };
-        let columns_of = |item: &str| match ends(item).map(|(first, last)| (first, last.unwrap_or(all.len()))) {
-            Some((first, last)) if 1 <= first && first <= last && last <= all.len() => Ok((first - 1..last).collect()),
-            Some(_) => by_name(item).map_err(|_| Problem::BadColumns { item: item.to_owned(), columns: all.len() }),
-            None => by_name(item),
-        };
-        let mut list = List { chosen: by_name(text).ok().filter(|_| text.contains(',')), unwanted: Vec::new() };
-        if list.chosen.is_some() {
-            return Ok(list);
+    pub fn parse(text: &str, head: &Head, reserved: &[usize]) -> Result<ColumnList, Problem> {
+        let finder = ColumnFinder { head, names: head.names(), reserved };
+        // The whole text may be one name that holds a comma.
+        if text.contains(',')
+            && let Ok(columns) = finder.by_name(text)
+        {
+            return Ok(ColumnList { chosen: Some(columns), unwanted: Vec::new() });
         }
+        let mut list = ColumnList { chosen: None, unwanted: Vec::new() };
         for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
-            match (columns_of(item), item.strip_prefix(['!', '-'])) {
-                (Err(_), Some(unwanted)) => list.unwanted.append(&mut columns_of(unwanted.trim())?),
-                (columns, _) => list.chosen.get_or_insert_default().append(&mut columns?),
+            match (finder.by_item(item), item.strip_prefix(['!', '-'])) {
+                (Err(_), Some(unwanted)) => list.unwanted.extend(finder.by_item(unwanted.trim())?),
+                (columns, _) => list.chosen.get_or_insert_default().extend(columns?),
             }
         }
         if list.chosen.is_none() && list.unwanted.is_empty() {
-            return Err(Problem::BadColumns { item: text.to_owned(), columns: all.len() });
+            return Err(finder.bad_item(text));
         }
         Ok(list)
+    }
+}
+
+/// Finds the columns that one item of a list stands for.
+struct ColumnFinder<'a> {
+    head: &'a Head,
+    names: Vec<String>,
+    reserved: &'a [usize],
+}
+
+impl ColumnFinder<'_> {
+    /// A position or a range of them, or else a name.
+    fn by_item(&self, item: &str) -> Result<Vec<usize>, Problem> {
+        let Some(WrittenRange { first, last }) = WrittenRange::parse(item) else { return self.by_name(item) };
+        let last = last.unwrap_or(self.names.len());
+        if 1 <= first && first <= last && last <= self.names.len() {
+            return Ok((first - 1..last).collect());
+        }
+        self.by_name(item).map_err(|_| self.bad_item(item))
+    }
+
+    /// A column's name, a pattern with wildcards, or the name of a variable.
+    fn by_name(&self, name: &str) -> Result<Vec<usize>, Problem> {
+        let may_be_sensor =
+            |at: usize| matches!(self.head.columns[at].role, Role::Sensor | Role::Text) && !self.reserved.contains(&at);
+        names::matching_among(name.trim(), &self.names, may_be_sensor).or_else(|problem| {
+            let alias = self.head.aliases.iter().find(|alias| names::key(&alias.name) == names::key(name));
+            alias.map(|alias| alias.columns.clone().collect()).ok_or(problem)
+        })
+    }
+
+    fn bad_item(&self, item: &str) -> Problem {
+        Problem::BadColumns { item: item.to_owned(), columns: self.names.len() }
     }
 }

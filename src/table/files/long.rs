@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::ControlFlow::{Break, Continue};
 
 use super::keys::Keys;
 use super::quality::Quality;
 use super::record::Record;
-use super::source::{Head, Opener};
+use super::source::{Head, Opener, Sample};
 use super::structure::LongColumns;
 use super::words::Words;
 use super::{Columns, MAX_COLUMNS, ReadOptions};
@@ -24,12 +25,13 @@ pub struct Tags {
     pub columns: LongColumns,
     pub quality: Option<Quality>,
     names: Vec<String>,
-    /// Each tag's place in `names`, as written and in the form in which names are compared.
-    places: HashMap<String, usize>,
-    /// The place of the last record's tag. The next is most often the same or the one after.
+    /// Each tag's index in `names`, as written and in the form in which names are compared.
+    indices: HashMap<String, usize>,
+    /// The index of the last record's tag. The next is most often the same or the one after.
     last: usize,
     /// Where each tag's values go: a sensor's index, or the one after the last for the label.
     targets: Vec<Option<usize>>,
+    /// The notes so far on tags that the model lacks.
     unknown_noted: usize,
 }
 
@@ -38,7 +40,15 @@ pub struct Widened {
     pub head: Head,
     pub words: Vec<Option<Words>>,
     /// The columns before the first tag's.
-    pub keys: usize,
+    pub key_columns: usize,
+}
+
+/// What a file has under one tag.
+#[derive(Default)]
+struct TagValues {
+    /// Its first values.
+    sample: Vec<String>,
+    words: Words,
 }
 
 impl Tags {
@@ -48,7 +58,7 @@ impl Tags {
             columns,
             quality,
             names: Vec::new(),
-            places: HashMap::new(),
+            indices: HashMap::new(),
             last: 0,
             targets: Vec::new(),
             unknown_noted: 0,
@@ -63,71 +73,82 @@ impl Tags {
         open: Option<&Opener>,
         options: &ReadOptions,
     ) -> Result<Widened, TableError> {
-        let mut samples: Vec<Vec<String>> = Vec::new();
-        let mut words: Vec<Words> = Vec::new();
-        match (open, &options.columns) {
-            (Some(open), _) => {
-                let mut outcome = Ok(());
-                let used = self.columns.tag.iter().copied().chain([self.columns.value]).chain(self.columns.quality);
-                open()?.scan(used.max().unwrap_or(0) + 1, |record| {
-                    outcome = self.count(record, &mut samples, &mut words);
-                    outcome.is_ok()
-                });
-                outcome?;
-            }
-            (None, Columns::Named(names)) => {
-                let label =
-                    options.label.iter().filter(|label| head.names().iter().all(|name| key(name) != key(label)));
-                names.iter().chain(label).try_for_each(|name| self.add(name).map(drop))?;
-            }
-            (None, _) => return Err(Problem::LongLive(head.columns[self.columns.tag[0]].name.clone()).into()),
+        let mut values = Vec::new();
+        match open {
+            Some(open) => values = self.scan_file(open)?,
+            None => self.take_from_model(head, options)?,
         }
-
         let mut header = vec!["time".to_owned()];
         header.extend(keys.stream.map(|at| head.columns[at].name.clone()));
-        let keys = header.len();
+        let key_columns = header.len();
         header.extend_from_slice(&self.names);
-        let cell = |row: usize, column: usize| samples.get(column.checked_sub(keys)?)?.get(row).cloned();
-        let rows = samples.iter().map(Vec::len).max().unwrap_or(0);
-        let sample =
-            (0..rows).map(|row| (0..header.len()).map(|column| cell(row, column).unwrap_or_default()).collect());
+
+        let sample_rows = values.iter().map(|tag| tag.sample.len()).max().unwrap_or(0);
+        let mut rows = vec![vec![String::new(); header.len()]; sample_rows];
+        let mut words = if open.is_some() { vec![None; key_columns] } else { Vec::new() };
+        for (index, tag) in values.into_iter().enumerate() {
+            for (row, cell) in rows.iter_mut().zip(tag.sample) {
+                row[key_columns + index] = cell;
+            }
+            words.push(Some(tag.words));
+        }
         let mark = options.decimal.or(head.columns[self.columns.value].mark);
         let widened = Head {
             open_ended: true,
-            latecomers: (keys..header.len()).collect(),
-            ..Head::new(&header, true, sample.collect(), mark)
+            new_columns: (key_columns..header.len()).collect(),
+            ..Head::new(Sample { header: &header, has_header: true, rows, mark })
         };
-        let words =
-            open.map_or(Vec::new(), |_| vec![None; keys].into_iter().chain(words.into_iter().map(Some)).collect());
-        Ok(Widened { head: widened, words, keys })
+        Ok(Widened { head: widened, words, key_columns })
     }
 
-    fn count(
-        &mut self,
-        record: &Record,
-        samples: &mut Vec<Vec<String>>,
-        words: &mut Vec<Words>,
-    ) -> Result<(), Problem> {
-        let tag = self.tag(record);
-        let place = match self.place(&tag) {
-            Some(place) => place,
-            None if tag.is_empty() => return Ok(()),
-            None => self.add(&tag)?,
+    /// Takes for the tags the model's sensors, and the label unless that is a column.
+    fn take_from_model(&mut self, head: &Head, options: &ReadOptions) -> Result<(), Problem> {
+        let Columns::Named(sensors) = &options.columns else {
+            return Err(Problem::LongLive(head.columns[self.columns.tag[0]].name.clone()));
         };
-        samples.resize_with(self.names.len(), Vec::new);
-        words.resize_with(self.names.len(), Words::default);
-        let cell = record.get(self.columns.value);
-        // This also shows the quality what its codes are, before the first of them is heeded.
-        self.quality.iter_mut().for_each(|quality| _ = quality.is_bad(record.get(quality.column)));
-        if samples[place].len() < SAMPLE_VALUES {
-            samples[place].push(cell.text().into_owned());
-        }
-        if !words[place].has_number() {
-            words[place].add(cell);
+        let is_tag = |label: &&String| head.columns.iter().all(|column| key(&column.name) != key(label));
+        for name in sensors.iter().chain(options.label.iter().filter(is_tag)) {
+            self.add(name)?;
         }
         Ok(())
     }
 
+    /// Adds every tag of a file, and gives what each holds.
+    fn scan_file(&mut self, open: &Opener) -> Result<Vec<TagValues>, TableError> {
+        let mut values = Vec::new();
+        let mut outcome = Ok(());
+        let width = self.columns.all().max().unwrap_or(0) + 1;
+        open()?.scan(width, |record| {
+            outcome = self.scan_record(record, &mut values);
+            if outcome.is_ok() { Continue(()) } else { Break(()) }
+        });
+        outcome?;
+        Ok(values)
+    }
+
+    fn scan_record(&mut self, record: &Record, values: &mut Vec<TagValues>) -> Result<(), Problem> {
+        let tag = self.tag(record);
+        let index = match self.index_of(&tag) {
+            Some(index) => index,
+            None if tag.is_empty() => return Ok(()),
+            None => self.add(&tag)?,
+        };
+        values.resize_with(self.names.len(), TagValues::default);
+        if let Some(quality) = &mut self.quality {
+            quality.learn(record.get(quality.column));
+        }
+        let cell = record.get(self.columns.value);
+        let TagValues { sample, words } = &mut values[index];
+        if sample.len() < SAMPLE_VALUES {
+            sample.push(cell.text().into_owned());
+        }
+        if !words.has_number() {
+            words.add(cell);
+        }
+        Ok(())
+    }
+
+    /// A record's tag. Those of several columns are joined by points.
     fn tag<'a>(&self, record: &'a Record) -> Cow<'a, str> {
         match self.columns.tag[..] {
             [only] => record.get(only).text(),
@@ -135,40 +156,44 @@ impl Tags {
         }
     }
 
-    fn place(&mut self, tag: &str) -> Option<usize> {
-        let mut likely = [self.last + 1, self.last, 0].into_iter();
-        let likely = likely.find(|&place| self.names.get(place).is_some_and(|name| name == tag));
-        self.last = likely.or_else(|| self.places.get(tag).or_else(|| self.places.get(&key(tag))).copied())?;
+    /// The index of a tag that is known. The likeliest ones are tried before a hash is computed.
+    fn index_of(&mut self, tag: &str) -> Option<usize> {
+        let is_at = |&index: &usize| self.names.get(index).is_some_and(|name| name == tag);
+        self.last = match [self.last + 1, self.last, 0].into_iter().find(is_at) {
+            Some(index) => index,
+            None => *self.indices.get(tag).or_else(|| self.indices.get(&key(tag)))?,
+        };
         Some(self.last)
     }
 
+    /// Adds a tag whose values go nowhere yet, and gives its index.
     fn add(&mut self, tag: &str) -> Result<usize, Problem> {
         if self.names.len() == MAX_COLUMNS {
             return Err(Problem::TooManyColumns(MAX_COLUMNS));
         }
-        self.places.extend([tag.to_owned(), key(tag)].map(|name| (name, self.names.len())));
+        self.indices.extend([tag.to_owned(), key(tag)].map(|name| (name, self.names.len())));
         self.names.push(tag.to_owned());
         self.targets.push(None);
         Ok(self.names.len() - 1)
     }
 
-    /// Sends the values of the tag at `place` to the sensor with index `target`.
-    pub fn direct(&mut self, place: usize, target: usize) {
-        self.targets[place] = Some(target);
+    /// Sends the values of the tag at `index` to the sensor with the index `target`.
+    pub fn route(&mut self, index: usize, target: usize) {
+        self.targets[index] = Some(target);
     }
 
     /// Where the record's value goes, if anywhere.
     pub fn target(&mut self, record: &Record, notes: &mut Vec<String>) -> Option<usize> {
         let tag = self.tag(record);
-        if let Some(place) = self.place(&tag) {
-            return self.targets[place];
+        if let Some(index) = self.index_of(&tag) {
+            return self.targets[index];
         }
         // Remembering it keeps its note from coming twice.
         if !tag.is_empty() && self.unknown_noted < NOTED_TAGS && self.add(&tag).is_ok() {
             self.unknown_noted += 1;
             notes.push(format!(
                 "{}: tag {} is not watched, since the model has no such sensor",
-                record.place,
+                record.location,
                 quote(&tag)
             ));
         }

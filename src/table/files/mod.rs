@@ -1,19 +1,25 @@
 //! Tables from files and live streams.
 //!
 //! Each of the [`formats`] opens its input as a [`source`] of [`record`]s, and nothing after that knows the format.
-//! [`survey`] says what each column holds, [`keys`] finds the time and the stream, [`structure`] tells a wide table
-//! from a [`long`] one or one with [`own_times`],
-//! [`choice`] picks the sensors, and [`plan`] puts all that together. The [`decoder`] then turns
-//! records into entries for a timeline, reading each cell by [`cells`], [`value`] and [`quality`].
+//! Before the rows are read:
 //!
-//! A file can be read more than once, so its [`reader`] first takes a [`glance`] at all its times, and counts its
-//! [`words`]. A live stream is only checked as it goes, for [`mixing`] assets.
+//! 1. [`survey`] says what each column holds.
+//! 2. [`keys`] finds the time and the stream.
+//! 3. [`structure`] tells a wide table from a [`long`] one, or from one whose sensors have their [`own_times`].
+//! 4. [`choice`] picks the sensors, and [`plan`] puts all that together.
+//!
+//! The [`decoder`] then takes the records one by one, and its [`converter`] turns them into entries for a timeline,
+//! reading each cell by [`cells`], [`value`] and [`quality`].
+//!
+//! A file can be read more than once, so its [`reader`] first makes a [`time_scan`] of it, and counts its [`words`].
+//! A live stream is only checked as it goes, for [`bad_lines`] and for [`mixing`] assets.
 
+mod bad_lines;
 mod cells;
 mod choice;
+mod converter;
 mod decoder;
 mod formats;
-mod glance;
 mod keys;
 mod long;
 mod mixing;
@@ -26,6 +32,7 @@ mod record;
 mod source;
 mod structure;
 mod survey;
+mod time_scan;
 mod value;
 mod words;
 

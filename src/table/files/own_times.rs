@@ -13,14 +13,12 @@ pub struct OwnTimes {
 }
 
 impl OwnTimes {
-    /// Finds them by several changing times with sensors between, which drift apart or are named alike. Local time
-    /// beside UTC does neither.
+    /// Finds them by several columns of changing times, with sensors between, which drift apart or are named alike.
+    /// Local time beside UTC does neither.
     pub fn find(head: &Head) -> Option<OwnTimes> {
         let columns = &head.columns;
         let filled = |at: usize| head.sample.iter().filter(|row| !row[at].is_empty()).count();
-        let is_time = |&at: &usize| {
-            matches!(columns[at].role, Role::Stamp | Role::Elapsed) && 2 * columns[at].different > filled(at)
-        };
+        let is_time = |&at: &usize| columns[at].role.is_time() && 2 * columns[at].distinct_times > filled(at);
         let times: Vec<usize> = (0..columns.len()).filter(is_time).collect();
         let sensors: Vec<usize> = (0..columns.len()).filter(|&at| columns[at].role == Role::Sensor).collect();
         let trailing = sensors.first() < times.first() && sensors.last() < times.last();
@@ -30,8 +28,8 @@ impl OwnTimes {
         let (&first, others) = used.split_first()?;
         // Programs number a name that comes again. Among numbers only the name tells a time from a `Run time`.
         let is_named_alike = |&at: &usize| key(&columns[at].name).starts_with(&key(&columns[first].name));
-        let are_stamps = used.iter().all(|&at| columns[at].role == Role::Stamp);
-        let is_own = |at: &usize| is_named_alike(at) || (are_stamps && drift_apart(head, first, *at));
+        let are_timestamps = used.iter().all(|&at| columns[at].role == Role::Timestamp);
+        let is_own = |at: &usize| is_named_alike(at) || (are_timestamps && drift_apart(head, first, *at));
         others.iter().any(is_own).then_some(OwnTimes { columns: used, trailing })
     }
 
@@ -54,5 +52,6 @@ fn drift_apart(head: &Head, first: usize, second: usize) -> bool {
         }
     }
     let range = |values: &[i128]| values.iter().max().zip(values.iter().min()).map_or(0, |(most, least)| most - least);
+    // The mean step is the range of the times over their number.
     2 * range(&distances) * times.len() as i128 > range(&times)
 }

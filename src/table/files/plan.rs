@@ -1,19 +1,20 @@
 //! Which cells of a record are read, and as what.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow::{Break, Continue};
 
 use super::cells::CellReader;
-use super::choice::{Choice, Chosen};
-use super::glance::{Glance, timed_rows};
+use super::choice::{Choice, Chosen, ColumnList};
 use super::keys::Keys;
 use super::long::Tags;
 use super::own_times::OwnTimes;
 use super::quality::{Quality, is_quality_name};
 use super::source::{Head, Opener};
 use super::structure::{Evidence, LongColumns, Structure};
+use super::time_scan::{TimeScan, timed_rows};
 use super::words::Words;
 use super::{Columns, ReadOptions};
-use crate::table::names::{self, key, list, quote};
+use crate::table::names::{self, column, key, list, quote};
 use crate::table::roles::Role;
 use crate::table::rows::Extras;
 use crate::table::{Problem, TableError};
@@ -30,23 +31,24 @@ pub struct Plan {
     pub layout: Layout,
 }
 
+/// What one record holds.
 #[derive(Clone)]
 pub enum Layout {
     /// A record is a row.
-    Wide(Vec<Wire>),
+    Wide(Vec<SensorColumn>),
     /// A record has a time for each sensor or group of them.
-    OwnTimes(Vec<Wire>),
+    OwnTimes(Vec<SensorColumn>),
     /// A record is one reading.
     Long(Box<Tags>),
 }
 
 /// Where one sensor of a wide table is.
 #[derive(Clone)]
-pub struct Wire {
-    /// Beyond the last column for a sensor that the input lacks.
+pub struct SensorColumn {
+    /// The column of its readings. It is beyond the last one for a sensor that the input lacks.
     pub value: usize,
     pub quality: Option<Quality>,
-    /// Its own column of times.
+    /// Its column of times, if the sensors have their own.
     pub time: usize,
 }
 
@@ -66,7 +68,7 @@ pub enum Labels {
 #[derive(Clone, Copy)]
 pub struct WholeFile<'a> {
     pub open: &'a Opener<'a>,
-    pub glance: &'a Glance,
+    pub time_scan: &'a TimeScan,
 }
 
 impl Plan {
@@ -78,15 +80,15 @@ impl Plan {
         options: &ReadOptions,
         notes: &mut Vec<String>,
     ) -> Result<Plan, TableError> {
-        let rows = match file {
-            Some(file) => file.glance.cross_section(head, &keys, file.open)?,
+        let cross_section = match file {
+            Some(file) => file.time_scan.cross_section(head, &keys, file.open)?,
             None => timed_rows(head, &keys, options.dates),
         };
-        let runs_one_way = file.is_none_or(|file| file.glance.runs_one_way);
+        let runs_one_way = file.is_none_or(|file| file.time_scan.runs_one_way);
         // The chosen rows of a file that is sorted by asset may be those of one.
-        let is_one_series = !runs_one_way && file.is_some_and(|file| file.glance.always_rises());
+        let is_one_series = !runs_one_way && file.is_some_and(|file| file.time_scan.always_rises());
         let open = file.map(|file| file.open);
-        match Evidence::new(head, &keys, options, &rows, runs_one_way).structure()? {
+        match Evidence::new(head, &keys, options, &cross_section, runs_one_way).structure()? {
             Structure::Mixed(key) if !is_one_series => Err(Problem::MixedAssets(head.columns[key].name.clone()).into()),
             Structure::Wide | Structure::Mixed(_) => Plan::wide(head, keys, open, options, notes),
             Structure::Long(columns) => Plan::long(head, keys, columns, open, options, notes),
@@ -113,19 +115,21 @@ impl Plan {
             && head.columns[time].role == Role::Elapsed
             && options.columns == Columns::Sensors
         {
-            notes.push(format!("read as the time: column {}", quote(&header[time])));
+            notes.push(format!("read as the time: {}", column(&header[time])));
         }
-        let wire = |sensor: &Chosen| {
+        let locate = |sensor: &Chosen| {
             let value = sensor.column.unwrap_or(usize::MAX);
             let quality = |&at: &usize| Quality::new(at, &header[at], head.sample.iter().map(|row| row[at].as_str()));
             let time = own_times.as_ref().and_then(|own| own.of(value)).unwrap_or(0);
-            Wire { value, quality: qualities.get(&value).map(quality), time }
+            SensorColumn { value, quality: qualities.get(&value).map(quality), time }
         };
-        let wires = sensors.iter().map(wire).collect();
-        notes.extend(
-            own_times.as_ref().map(|_| "the sensors have columns of times of their own, and are joined by time".into()),
-        );
-        let layout = if own_times.is_some() { Layout::OwnTimes(wires) } else { Layout::Wide(wires) };
+        let sensor_columns = sensors.iter().map(locate).collect();
+        let layout = if own_times.is_some() {
+            notes.push("the sensors have columns of times of their own, and are joined by time".into());
+            Layout::OwnTimes(sensor_columns)
+        } else {
+            Layout::Wide(sensor_columns)
+        };
         Ok(Plan { header, keys, labels, readers: sensors.into_iter().map(|sensor| sensor.reader).collect(), layout })
     }
 
@@ -139,13 +143,7 @@ impl Plan {
     ) -> Result<Plan, TableError> {
         let header = head.names();
         let label_column = names::find(&header, options.label.as_slice()).unwrap_or_default().pop();
-        let used: Vec<usize> = keys
-            .columns()
-            .chain(columns.tag.clone())
-            .chain([columns.value])
-            .chain(columns.quality)
-            .chain(label_column)
-            .collect();
+        let used: Vec<usize> = keys.columns().chain(columns.all()).chain(label_column).collect();
         let unused: Vec<String> =
             (0..header.len()).filter(|at| !used.contains(at)).map(|at| header[at].clone()).collect();
         let tag_names: Vec<String> = columns.tag.iter().map(|&at| header[at].clone()).collect();
@@ -154,7 +152,9 @@ impl Plan {
             list(&tag_names),
             quote(&header[columns.value])
         ));
-        notes.extend((!unused.is_empty()).then(|| format!("left out of the long table: {}", list(&unused))));
+        if !unused.is_empty() {
+            notes.push(format!("left out of the long table: {}", list(&unused)));
+        }
 
         let mut tags = Box::new(Tags::new(head, columns));
         let wide = tags.widen(head, &keys, open, options)?;
@@ -162,18 +162,27 @@ impl Plan {
             Some(_) => Vec::new(),
             None => Labels::find(&wide.head, options, notes)?.columns().to_vec(),
         };
-        let label_tag = label_tags.first().and_then(|column| column.checked_sub(wide.keys));
-        let reserved: Vec<usize> = (0..wide.keys).chain(label_tags).collect();
+        let label_tag = label_tags.first().and_then(|column| column.checked_sub(wide.key_columns));
+        let reserved: Vec<usize> = (0..wide.key_columns).chain(label_tags).collect();
         let sensors = Choice { head: &wide.head, options, reserved: &reserved, words: &wide.words }.sensors(notes)?;
         for (index, sensor) in sensors.iter().enumerate() {
-            sensor.column.into_iter().for_each(|column| tags.direct(column - wide.keys, index));
+            if let Some(column) = sensor.column {
+                tags.route(column - wide.key_columns, index);
+            }
         }
-        label_tag.into_iter().for_each(|place| tags.direct(place, sensors.len()));
-        let labels = label_column.map(Labels::Column).or(label_tag.map(|_| Labels::Tag)).unwrap_or(Labels::None);
+        let labels = match (label_column, label_tag) {
+            (Some(column), _) => Labels::Column(column),
+            (None, Some(tag)) => {
+                tags.route(tag, sensors.len());
+                Labels::Tag
+            }
+            (None, None) => Labels::None,
+        };
         let readers = sensors.into_iter().map(|sensor| sensor.reader).collect();
         Ok(Plan { header, keys, labels, readers, layout: Layout::Long(tags) })
     }
 
+    /// The sensors' names.
     pub fn names(&self) -> Vec<String> {
         self.readers.iter().map(|reader| reader.name.clone()).collect()
     }
@@ -194,16 +203,19 @@ impl Labels {
         if let Some(column) = names::find(&head.names(), options.label.as_slice())?.pop() {
             return Ok(Labels::Column(column));
         }
+        if !options.guess_label {
+            return Ok(Labels::None);
+        }
         let is_label = |&at: &usize| head.columns[at].role == Role::Label && head.columns[at].on_off;
-        let guessed: Vec<usize> = (0..head.columns.len()).filter(is_label).collect();
         // A column that is asked for as a sensor is no label.
         let is_asked = |&at: &usize| match &options.columns {
             Columns::Sensors => false,
-            Columns::Listed(text) => super::choice::List::parse(text, head, &[])
-                .is_ok_and(|list| list.chosen.is_some_and(|all| all.contains(&at))),
+            Columns::Listed(text) => {
+                ColumnList::parse(text, head, &[]).is_ok_and(|list| list.chosen.is_some_and(|all| all.contains(&at)))
+            }
             Columns::Named(wanted) => wanted.iter().any(|name| key(name) == key(&head.columns[at].name)),
         };
-        let guessed: Vec<usize> = guessed.into_iter().filter(|at| options.guess_label && !is_asked(at)).collect();
+        let guessed: Vec<usize> = (0..head.columns.len()).filter(|at| is_label(at) && !is_asked(at)).collect();
         if guessed.is_empty() {
             return Ok(Labels::None);
         }
@@ -223,32 +235,40 @@ impl Labels {
 
 /// For each column with a quality beside it, as `Flow` has in `Flow.quality`, the column of that quality.
 fn qualities(header: &[String], options: &ReadOptions) -> HashMap<usize, usize> {
-    let places: HashMap<String, usize> = header.iter().enumerate().map(|(at, name)| (key(name), at)).collect();
-    let owner = |(at, name): (usize, &String)| {
-        let (owner, last) = name.trim_end_matches([')', ']']).rsplit_once(['.', '_', ' ', '(', '['])?;
-        let owner = *places.get(&key(owner)).filter(|_| is_quality_name(last) && last.len() > 1)?;
+    let positions: HashMap<String, usize> = header.iter().enumerate().map(|(at, name)| (key(name), at)).collect();
+    let mut qualities = HashMap::new();
+    for (at, name) in header.iter().enumerate() {
+        let Some((owner, last_word)) = name.trim_end_matches([')', ']']).rsplit_once(['.', '_', ' ', '(', '[']) else {
+            continue;
+        };
+        // `Motor Q` is more likely a flow or a reactive power.
+        if !is_quality_name(last_word) || last_word.len() <= 1 {
+            continue;
+        }
         let is_sensor = match &options.columns {
             Columns::Sensors => false,
             Columns::Listed(text) => text.split(',').any(|item| key(item) == key(name)),
             Columns::Named(wanted) => wanted.iter().any(|sensor| key(sensor) == key(name)),
         };
-        (!is_sensor).then_some((owner, at))
-    };
-    header.iter().enumerate().filter_map(owner).collect()
+        if !is_sensor && let Some(&owner) = positions.get(&key(owner)) {
+            qualities.insert(owner, at);
+        }
+    }
+    qualities
 }
 
 /// The words of the columns that start without numbers, unless the model knows what they are.
 fn count_words(head: &Head, open: &Opener, options: &ReadOptions) -> Result<Vec<Option<Words>>, TableError> {
     let mut words: Vec<Option<Words>> = vec![None; head.columns.len()];
-    let mut texts: Vec<usize> = (0..words.len()).filter(|&at| head.columns[at].role == Role::Text).collect();
-    if let Some(&last) = texts.last().filter(|_| !matches!(options.columns, Columns::Named(_))) {
+    let mut without_numbers: Vec<usize> = (0..words.len()).filter(|&at| head.columns[at].role == Role::Text).collect();
+    if let Some(&last) = without_numbers.last().filter(|_| !matches!(options.columns, Columns::Named(_))) {
         open()?.scan(last + 1, |record| {
-            texts.retain(|&at| {
+            without_numbers.retain(|&at| {
                 let words = words[at].get_or_insert_default();
                 words.add(record.get(at));
                 !words.has_number()
             });
-            !texts.is_empty()
+            if without_numbers.is_empty() { Break(()) } else { Continue(()) }
         });
     }
     Ok(words)

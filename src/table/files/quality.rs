@@ -15,7 +15,7 @@ const UA_SEVERITY: u32 = 0xc000_0000;
 /// A good UA code may have this bit, which says that the bits below it describe the value.
 const UA_INFO: u32 = 0x400;
 /// Some historians give a percentage.
-const FULL_MARKS: u32 = 100;
+const FULL_PERCENTAGE: u32 = 100;
 
 /// Whether a column of this name can only be a quality.
 pub fn is_quality_name(name: &str) -> bool {
@@ -39,20 +39,29 @@ pub struct Quality {
     pub column: usize,
     /// Whether a code for good has come beside which 0 is bad.
     zero_is_bad: bool,
+    /// How often the codes 0 and 1 have come.
     zeros: u64,
     ones: u64,
     /// Whether the name says that 1 is good.
     is_flag: bool,
-    told: bool,
+    /// Whether the user has had a note on its bad values.
+    is_noted: bool,
 }
 
 impl Quality {
     /// For the `column` called `name`, of which these `cells` are known.
     pub fn new<'a>(column: usize, name: &str, cells: impl Iterator<Item = &'a str>) -> Quality {
         let is_flag = words(name).last().is_some_and(|word| word.starts_with("valid"));
-        let mut quality = Quality { column, zero_is_bad: false, zeros: 0, ones: 0, is_flag, told: false };
-        cells.for_each(|cell| _ = quality.is_bad(Cell::Text(cell)));
+        let mut quality = Quality { column, zero_is_bad: false, zeros: 0, ones: 0, is_flag, is_noted: false };
+        for cell in cells {
+            quality.learn(Cell::Text(cell));
+        }
         quality
+    }
+
+    /// Takes in a cell ahead of time, so that it is known what 0 and 1 mean when the first of them is heeded.
+    pub fn learn(&mut self, cell: Cell) {
+        self.is_bad(cell);
     }
 
     /// Whether the value beside `cell` is not to be trusted.
@@ -88,9 +97,10 @@ impl Quality {
                 self.ones += 1;
                 !self.is_flag && (self.zero_is_bad || self.zeros > self.ones)
             }
+            // In Classic these are bad, with the bits of a limit.
             2 | 3 => self.zero_is_bad,
             _ if code & UA_SEVERITY != 0 => true,
-            _ if code & CLASSIC_QUALITY == CLASSIC_GOOD || code == FULL_MARKS => {
+            _ if code & CLASSIC_QUALITY == CLASSIC_GOOD || code == FULL_PERCENTAGE => {
                 self.zero_is_bad = true;
                 false
             }
@@ -100,8 +110,8 @@ impl Quality {
         }
     }
 
-    /// Whether a bad value is the first that the user hears of.
-    pub fn is_news(&mut self) -> bool {
-        !std::mem::replace(&mut self.told, true)
+    /// True for the first bad value alone.
+    pub fn needs_note(&mut self) -> bool {
+        !std::mem::replace(&mut self.is_noted, true)
     }
 }

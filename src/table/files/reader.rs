@@ -6,13 +6,13 @@ use std::path::Path;
 
 use tempfile::{NamedTempFile, TempPath};
 
-use super::glance::Glance;
 use super::keys::Keys;
 use super::plan::{Labels, Layout, Plan, WholeFile};
-use super::source::{Head, Step};
+use super::source::{Head, Step, Wait};
+use super::time_scan::TimeScan;
 use super::{Decoder, MAX_LOADED_BYTES, ReadOptions, formats};
 use crate::table::timeline::{Entry, Ordered, Pacing, Rhythm, Stage, Timeline};
-use crate::table::{Batch, Problem, Recipe, Table, TableError};
+use crate::table::{Batch, Problem, Recipe, Table, TableError, share};
 
 impl Table {
     /// Reads a whole file, or the rows and columns of it that `options` choose. [`Reader::open`] lists the formats.
@@ -28,7 +28,9 @@ impl Table {
         table.source.0 = path.as_ref().file_name().map(|name| name.to_string_lossy().into_owned());
         let is_mostly_ones = |labels: &mut Vec<bool>| 2 * labels.iter().filter(|&&label| label).count() >= labels.len();
         if options.label.is_none() && table.labels.take_if(is_mostly_ones).is_some() {
-            table.notes.push("most rows have a 1 there, so it is not heeded; `--label` would insist".to_owned());
+            table.notes.push(
+                "most rows have a 1 there, so it is not heeded as a label; say `--label` if it is one".to_owned(),
+            );
         }
         Ok(table)
     }
@@ -41,7 +43,6 @@ pub struct Reader {
     /// All entries of a file that is not in time order.
     sorted: Option<Sorted>,
     timeline: Timeline,
-    live: bool,
     /// The rows that have come out of the timeline and have not been handed out.
     ready: Table,
     /// How the input ended, once it has. An error waits here until the rows before it have been taken.
@@ -52,9 +53,11 @@ pub struct Reader {
     _copy: Option<TempPath>,
 }
 
+/// A file that is held in memory, to be read in time order.
 struct Sorted {
     entries: Batch,
     order: Ordered,
+    /// The entries that have gone to the timeline.
     taken: usize,
 }
 
@@ -87,9 +90,14 @@ impl Reader {
         let same_sheet = ReadOptions { sheet, ..options.clone() };
         let skip = if options.skip > 0 { options.skip } else { like.skip };
         let same_layout = ReadOptions { skip, transpose: options.transpose || like.transpose, ..same_sheet.clone() };
-        let mut fitting =
-            [&same_sheet, &same_layout].into_iter().filter_map(|options| Reader::of_file(path, options).ok());
-        fitting.find(|reader| reader.has_known_shape).map_or_else(|| Reader::of_file(path, options), Ok)
+        for remembered in [&same_sheet, &same_layout] {
+            if let Ok(reader) = Reader::of_file(path, remembered)
+                && reader.has_known_shape
+            {
+                return Ok(reader);
+            }
+        }
+        Reader::of_file(path, options)
     }
 
     fn of_file(path: &Path, options: &ReadOptions) -> Result<Reader, TableError> {
@@ -98,23 +106,26 @@ impl Reader {
         let head = &mut opened.head;
         let mut notes = std::mem::take(&mut head.notes);
         let keys = Keys::find(head, options)?;
-        let glance = Glance::take(head, &keys, &open, options)?;
-        let plan = Plan::new(head, keys, Some(WholeFile { open: &open, glance: &glance }), options, &mut notes)?;
+        let time_scan = TimeScan::of(head, &keys, &open, options)?;
+        let plan = Plan::new(head, keys, Some(WholeFile { open: &open, time_scan: &time_scan }), options, &mut notes)?;
         let width = (!head.has_header).then_some(head.columns.len());
-        let times_tell_all = plan.is_wide() && glance.always_rises() && !is_sparse(head, &plan);
-        let again = || Ok::<_, TableError>(Decoder::planned(open()?, plan.clone(), glance.dates, options)?);
 
-        let mut rhythm = glance.rhythm.clone().unwrap_or_default();
-        if !times_tell_all && plan.extras().times && (rhythm.is_in_order() || !plan.is_wide() || glance.runs_one_way) {
-            rhythm = rhythm_of(again()?);
+        // The scan saw only the times. Where rows repeat or come in parts, the rhythm depends on their readings too.
+        let mut rhythm = time_scan.rhythm.clone().unwrap_or_default();
+        let times_suffice = plan.is_wide() && time_scan.always_rises() && !is_sparse(head, &plan);
+        let needs_sorting_anyway = plan.is_wide() && !rhythm.is_in_order() && !time_scan.runs_one_way;
+        if plan.extras().times && !times_suffice && !needs_sorting_anyway {
+            rhythm = rhythm_of(Decoder::planned(open()?, plan.clone(), time_scan.dates, options)?);
         }
-        let mut decoder = Decoder::planned(opened, plan.clone(), glance.dates, options)?;
-        decoder.notes = notes;
-        let sorted = (!rhythm.is_in_order()).then(|| Sorted::load(&mut decoder)).transpose()?;
-        let mut recipe = Recipe { width, ..recipe(&plan, options)? };
-        sorted.as_ref().map_or(&rhythm, |sorted| &sorted.order.rhythm).complete(&mut recipe, &plan.names())?;
 
-        let mut reader = Reader::new(decoder, recipe, options, false)?;
+        let mut decoder = Decoder::planned(opened, plan.clone(), time_scan.dates, options)?;
+        decoder.notes = notes;
+        let sorted = if rhythm.is_in_order() { None } else { Some(Sorted::load(&mut decoder)?) };
+        let rhythm = sorted.as_ref().map_or(&rhythm, |sorted| &sorted.order.rhythm);
+        let mut recipe = Recipe { width, ..recipe(&plan, options)? };
+        rhythm.complete(&mut recipe, &plan.names())?;
+
+        let mut reader = Reader::new(decoder, recipe, options)?;
         if !plan.is_wide() {
             reader.timeline.choose(options.selection()?);
         }
@@ -130,25 +141,32 @@ impl Reader {
     /// The stream cannot be read, is empty, or lacks the columns that `options` choose.
     pub fn live(input: impl Read + 'static, source: &str, options: &ReadOptions) -> Result<Reader, TableError> {
         let decoder = Decoder::new(input, source, options)?;
-        let reader =
-            recipe(&decoder.converter.plan, options).and_then(|recipe| Reader::new(decoder, recipe, options, true));
-        Ok(Reader { name: source.to_owned(), ..reader.map_err(|problem| TableError::from(problem).in_file(source))? })
+        let in_source = |problem: Problem| TableError::from(problem).in_file(source);
+        let recipe = recipe(&decoder.converter.plan, options).map_err(in_source)?;
+        let reader = Reader::new(decoder, recipe, options).map_err(in_source)?;
+        Ok(Reader { name: source.to_owned(), ..reader })
     }
 
-    fn new(decoder: Decoder, recipe: Recipe, options: &ReadOptions, live: bool) -> Result<Reader, Problem> {
+    fn new(decoder: Decoder, recipe: Recipe, options: &ReadOptions) -> Result<Reader, Problem> {
         let plan = &decoder.converter.plan;
-        let label_is_tag = matches!(plan.labels, Labels::Tag);
-        let decimation_is_remembered = options.decimate.is_none();
         let timeline = Timeline::new(Pacing {
-            label_is_tag,
-            live,
-            decimation_is_remembered,
+            label_is_tag: matches!(plan.labels, Labels::Tag),
+            live: decoder.is_live(),
+            decimation_is_remembered: options.decimate.is_none(),
             ..Pacing::new(&recipe, &plan.names())
         })?;
         let mut ready = Table::empty(plan.names(), plan.extras());
         ready.recipe = Some(recipe);
-        let name = String::new();
-        Ok(Reader { name, decoder, sorted: None, timeline, live, ready, end: None, has_known_shape: true, _copy: None })
+        Ok(Reader {
+            name: String::new(),
+            decoder,
+            sorted: None,
+            timeline,
+            ready,
+            end: None,
+            has_known_shape: true,
+            _copy: None,
+        })
     }
 
     /// The sensors' names, as every chunk has them.
@@ -185,7 +203,7 @@ impl Reader {
     pub fn next_chunk(&mut self, max_rows: usize) -> Result<Option<Table>, TableError> {
         let max_rows = max_rows.max(1);
         // A file is read up to the row after the chunk, so that the last chunk can tell of a footer.
-        let wanted = if self.live { max_rows } else { max_rows.saturating_add(1) };
+        let wanted = if self.decoder.is_live() { max_rows } else { max_rows.saturating_add(1) };
         while self.end.is_none() && self.ready.rows() < wanted {
             match self.step() {
                 Ok(Step::Row) => {}
@@ -195,12 +213,11 @@ impl Reader {
             }
         }
         if self.ready.rows() == 0 {
-            return self
-                .end
-                .replace(Ok(()))
-                .unwrap_or(Ok(()))
-                .map(|()| None)
-                .map_err(|error| error.in_file(&self.name));
+            // An error is given once, and after it the reader is simply at its end.
+            return match self.end.replace(Ok(())) {
+                Some(Err(error)) => Err(error.in_file(&self.name)),
+                _ => Ok(None),
+            };
         }
         let mut chunk = self.ready.take_first(max_rows);
         chunk.notes.splice(..0, self.decoder.notes.drain(..));
@@ -209,7 +226,7 @@ impl Reader {
 
     /// Sends one record through the timeline.
     fn step(&mut self) -> Result<Step, TableError> {
-        let wait = !self.live || self.ready.values().is_empty();
+        let wait = if self.decoder.is_live() && self.ready.rows() > 0 { Wait::No } else { Wait::Yes };
         let mut sink = |entry: &Entry| self.timeline.push(entry, Stage::Raw, &mut self.ready);
         match &mut self.sorted {
             None => self.decoder.step(wait, &mut sink),
@@ -230,7 +247,7 @@ impl Sorted {
             entries.push(entry);
             if entries.bytes() > MAX_LOADED_BYTES { Err(Problem::TooLargeToSort(MAX_LOADED_BYTES)) } else { Ok(()) }
         };
-        while decoder.step(true, &mut keep)? == Step::Row {}
+        while decoder.step(Wait::Yes, &mut keep)? == Step::Row {}
         let order = Ordered::new(entries.len(), |index| entries.entry(index))?;
         if decoder.converter.plan.is_wide() && order.moves_rows() {
             decoder.notes.push("the rows are not in time order, and are sorted; they keep their numbers".to_owned());
@@ -248,7 +265,7 @@ fn rhythm_of(mut decoder: Decoder) -> Rhythm {
             rhythm.add(entry);
             Ok(())
         };
-        if !matches!(decoder.step(true, &mut add), Ok(Step::Row)) {
+        if !matches!(decoder.step(Wait::Yes, &mut add), Ok(Step::Row)) {
             break;
         }
     }
@@ -257,11 +274,12 @@ fn rhythm_of(mut decoder: Decoder) -> Rhythm {
 
 /// Whether many rows of the sample lack half of the sensors, so that the readings may have times of their own.
 fn is_sparse(head: &Head, plan: &Plan) -> bool {
-    let Layout::Wide(wires) = &plan.layout else { return true };
-    let filled = |row: &Vec<String>| {
-        wires.iter().filter(|wire| row.get(wire.value).is_some_and(|cell| !cell.is_empty())).count()
+    let Layout::Wide(columns) = &plan.layout else { return true };
+    let is_sparse_row = |row: &&Vec<String>| {
+        let filled = columns.iter().filter(|column| row.get(column.value).is_some_and(|cell| !cell.is_empty()));
+        2 * filled.count() <= columns.len()
     };
-    4 * head.sample.iter().filter(|row| 2 * filled(row) <= wires.len()).count() > head.sample.len()
+    share(head.sample.iter().filter(is_sparse_row).count(), head.sample.len()) > 0.25
 }
 
 /// How the input is read, as far as that is known without its times.
@@ -288,10 +306,12 @@ fn recipe(plan: &Plan, options: &ReadOptions) -> Result<Recipe, Problem> {
 
 /// A copy of what can be read only once, under the same ending.
 fn copy_of_pipe(path: &Path) -> io::Result<Option<TempPath>> {
-    let mut input: Box<dyn Read> = match path {
-        _ if path == "-" => Box::new(io::stdin()),
-        _ if path.is_file() => return Ok(None),
-        _ => Box::new(File::open(path)?),
+    let mut input: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else if path.is_file() {
+        return Ok(None);
+    } else {
+        Box::new(File::open(path)?)
     };
     let mut copy = NamedTempFile::with_suffix(path.file_name().unwrap_or_default())?;
     io::copy(&mut input, &mut copy)?;

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
+use std::ops::Range;
 
 use super::Decimal;
 use super::value;
 use crate::table::Problem;
-use crate::table::error::Place;
+use crate::table::error::Location;
 
 /// A number from a format that has types, or else text, which may spell one.
 #[derive(Clone, Copy)]
@@ -37,9 +38,11 @@ impl<'a> Cell<'a> {
     }
 }
 
+/// A cell as a record stores it.
 enum Slot {
     Number(f64),
-    Text(usize, usize),
+    /// A range of the record's text.
+    Text(Range<usize>),
 }
 
 /// A list of cells, in memory that is used again for the next.
@@ -47,17 +50,18 @@ enum Slot {
 pub struct Record {
     slots: Vec<Slot>,
     text: String,
-    pub place: Place,
+    pub location: Location,
     /// Why the cells are not a row of the table.
     pub flaw: Option<Problem>,
 }
 
 impl Record {
-    /// Empties the record for the row at `place`.
-    pub fn start(&mut self, place: Place) {
+    /// Empties the record for the row at `location`.
+    pub fn start(&mut self, location: Location) {
         self.slots.clear();
         self.text.clear();
-        (self.place, self.flaw) = (place, None);
+        self.location = location;
+        self.flaw = None;
     }
 
     pub fn len(&self) -> usize {
@@ -69,15 +73,16 @@ impl Record {
             Cell::Number(number) => Slot::Number(number),
             Cell::Text(text) => {
                 self.text.push_str(text);
-                Slot::Text(self.text.len() - text.len(), self.text.len())
+                Slot::Text(self.text.len() - text.len()..self.text.len())
             }
         });
     }
 
+    /// Appends the text of `value`.
     pub fn push_written(&mut self, value: impl Display) {
         let start = self.text.len();
         _ = write!(self.text, "{value}");
-        self.slots.push(Slot::Text(start, self.text.len()));
+        self.slots.push(Slot::Text(start..self.text.len()));
     }
 
     /// Keeps as text an integer that `f64` would round, such as a time in nanoseconds.
@@ -95,23 +100,23 @@ impl Record {
 
     /// Makes the cells those of a `line` without quotes, up to the first `most` of them.
     pub fn split(&mut self, line: &str, separator: u8, most: usize) {
-        const LOW_BITS: u64 = 0x7f7f_7f7f_7f7f_7f7f;
         let mut start = 0;
         // Cells are short, so the separators among eight bytes are found at once, and not one by one.
         let (words, rest) = line.as_bytes().as_chunks::<8>();
         let mut last = [0; 8];
         last[..rest.len()].copy_from_slice(rest);
         for (index, word) in words.iter().chain([&last]).enumerate() {
-            let differences = u64::from_le_bytes(*word) ^ u64::from_le_bytes([separator; 8]);
-            let mut matches = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+            let mut matches = bytes_equal_to(separator, *word);
             while matches != 0 {
                 let end = 8 * index + matches.trailing_zeros() as usize / 8;
                 self.slots.push(trimmed(line, start, end));
                 start = end + 1;
+                // This clears the lowest bit that is set.
                 matches &= matches - 1;
             }
             if self.slots.len() >= most {
-                return self.text.push_str(&line[..start]);
+                self.text.push_str(&line[..start]);
+                return;
             }
         }
         self.slots.push(trimmed(line, start, line.len()));
@@ -128,7 +133,7 @@ impl Record {
     pub fn get(&self, index: usize) -> Cell<'_> {
         match self.slots.get(index) {
             Some(&Slot::Number(number)) => Cell::Number(number),
-            Some(&Slot::Text(start, end)) => Cell::Text(&self.text[start..end]),
+            Some(Slot::Text(range)) => Cell::Text(&self.text[range.clone()]),
             None => Cell::EMPTY,
         }
     }
@@ -144,13 +149,23 @@ impl Record {
     }
 }
 
-/// The cell between two places of a line, without its padding.
+/// A number with the top bit set in each byte where `word` has the byte `wanted`, and no other bit.
+#[inline]
+fn bytes_equal_to(wanted: u8, word: [u8; 8]) -> u64 {
+    const LOW_BITS: u64 = 0x7f7f_7f7f_7f7f_7f7f;
+    let differences = u64::from_le_bytes(word) ^ u64::from_le_bytes([wanted; 8]);
+    // The sum carries into a byte's top bit if any of its other bits differs.
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
+}
+
+/// The cell between two positions in a line, without its padding.
 #[inline]
 fn trimmed(line: &str, start: usize, end: usize) -> Slot {
     let bytes = line.as_bytes();
     if start == end || (bytes[start].is_ascii_graphic() && bytes[end - 1].is_ascii_graphic()) {
-        return Slot::Text(start, end);
+        return Slot::Text(start..end);
     }
     let cell = line[start..end].trim_start();
-    Slot::Text(end - cell.len(), end - cell.len() + cell.trim_end().len())
+    let start = end - cell.len();
+    Slot::Text(start..start + cell.trim_end().len())
 }

@@ -1,7 +1,7 @@
 //! What every format gives: a header, a sample, and records one at a time.
 
 use std::collections::VecDeque;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use super::record::Record;
 use super::survey::{self, Column};
@@ -23,10 +23,26 @@ pub enum Step {
     End,
 }
 
+/// Whether to wait for a row of a live stream that has not arrived.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wait {
+    Yes,
+    No,
+}
+
+/// What kind of input a table comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Input {
+    /// All of it is there, and it can be read again.
+    File,
+    /// It is read once, as it is written.
+    Live,
+}
+
 /// The records of a table, in order.
 pub trait Source {
-    /// Reads the next one into `record`, and adds to `notes` what it skipped. It is `Pending` only if not to `wait`.
-    fn next(&mut self, record: &mut Record, notes: &mut Vec<String>, wait: bool) -> Result<Step, TableError>;
+    /// Reads the next one into `record`, and adds to `notes` what it skipped. Only `Wait::No` gives `Pending`.
+    fn next(&mut self, record: &mut Record, notes: &mut Vec<String>, wait: Wait) -> Result<Step, TableError>;
 
     /// Says that only the first `columns` will be looked at, so that the rest may be left out unchecked.
     fn narrow(&mut self, _columns: usize) {}
@@ -44,22 +60,42 @@ pub struct Head {
     pub has_header: bool,
     /// The cells of the first data rows.
     pub sample: Vec<Vec<String>>,
-    /// Further names for columns: the arrays that they come from.
-    pub variables: Vec<(String, Range<usize>)>,
+    pub aliases: Vec<Alias>,
     /// Whether a point may set thousands apart.
-    pub points_in_doubt: bool,
+    pub point_may_mark_thousands: bool,
+    /// Whether a live stream's rows have had another separator until now.
+    pub has_new_separator: bool,
     pub is_json: bool,
     /// Whether columns may yet come, so that a model's sensor need not be there.
     pub open_ended: bool,
     /// The columns that were not there from the start, or the tags. A model that lacks one says so.
-    pub latecomers: Vec<usize>,
+    pub new_columns: Vec<usize>,
     pub notes: Vec<String>,
 }
 
+/// A further name for some columns: the array that they come from, or the whole path of a JSON key.
+#[derive(Clone)]
+pub struct Alias {
+    pub name: String,
+    pub columns: Range<usize>,
+}
+
+/// The start of a table, from which its columns are judged.
+pub struct Sample<'a> {
+    /// A cell for each column, empty where the column has no name.
+    pub header: &'a [String],
+    /// Whether the input had that header.
+    pub has_header: bool,
+    /// The cells of the first data rows.
+    pub rows: Vec<Vec<String>>,
+    /// The decimal mark, if the user has given it.
+    pub mark: Option<Decimal>,
+}
+
 impl Head {
-    /// `header` has a cell for each column, empty where the column has no name.
-    pub fn new(header: &[String], has_header: bool, sample: Vec<Vec<String>>, mark: Option<Decimal>) -> Head {
-        Head { columns: survey::columns(header, has_header, &sample, mark), has_header, sample, ..Head::default() }
+    pub fn new(sample: Sample) -> Head {
+        let columns = survey::columns(&sample);
+        Head { columns, has_header: sample.has_header, sample: sample.rows, ..Head::default() }
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -77,42 +113,49 @@ pub struct Opened {
 pub type Opener<'a> = Box<dyn Fn() -> Result<Opened, TableError> + 'a>;
 
 impl Opened {
-    /// Takes the sample from `source`, whose header is known. Of a `live` one it takes the first good row alone.
+    /// Takes the sample from `source`, whose header is known. Of a live one it takes the first good row alone.
     pub fn sampled(
         header: &[String],
         mut source: impl Source + 'static,
-        live: bool,
+        input: Input,
         mark: Option<Decimal>,
     ) -> Result<Opened, TableError> {
         if header.len() > MAX_COLUMNS {
             return Err(Problem::TooManyColumns(MAX_COLUMNS).into());
         }
-        let limit = if live { 1 } else { SAMPLE_ROWS.min(SAMPLE_CELLS / header.len().max(1)) };
-        let (mut taken, mut sample, mut notes) = (VecDeque::new(), Vec::new(), Vec::new());
+        let limit = match input {
+            Input::Live => 1,
+            Input::File => SAMPLE_ROWS.min(SAMPLE_CELLS / header.len().max(1)),
+        };
+        let mut taken = VecDeque::new();
+        let mut rows = Vec::new();
+        let mut notes = Vec::new();
         let mut record = Record::default();
-        while sample.len() < limit && source.next(&mut record, &mut notes, true)? == Step::Row {
+        while rows.len() < limit && source.next(&mut record, &mut notes, Wait::Yes)? == Step::Row {
             if record.flaw.is_none() {
-                sample.push((0..header.len()).map(|at| record.get(at).text().into_owned()).collect());
+                rows.push((0..header.len()).map(|at| record.get(at).text().into_owned()).collect());
             }
             taken.push_back(std::mem::take(&mut record));
         }
-        if taken.is_empty() && !live {
+        if taken.is_empty() && input == Input::File {
             return Err(Problem::NoRows.into());
         }
         // Columns without names here are those of an array, and not an index.
         let has_header = header.first().is_some_and(|name| !name.is_empty());
-        let head = Head { notes, ..Head::new(header, has_header, sample, mark) };
+        let head = Head { notes, ..Head::new(Sample { header, has_header, rows, mark }) };
         Ok(Opened { head, source: Box::new(Replay { taken, source }) })
     }
 
-    /// Shows `visit` every good record until it returns false, with its first `columns` at least. A bad record is
+    /// Shows `visit` every good record until it breaks, with its first `columns` at least. A bad record is
     /// reported when the rows are read.
-    pub fn scan(mut self, columns: usize, mut visit: impl FnMut(&Record) -> bool) {
+    pub fn scan(mut self, columns: usize, mut visit: impl FnMut(&Record) -> ControlFlow<()>) {
         self.source.narrow(columns);
         let mut record = Record::default();
-        while matches!(self.source.next(&mut record, &mut Vec::new(), true), Ok(Step::Row))
-            && (record.flaw.is_some() || visit(&record))
-        {}
+        while let Ok(Step::Row) = self.source.next(&mut record, &mut Vec::new(), Wait::Yes) {
+            if record.flaw.is_none() && visit(&record).is_break() {
+                break;
+            }
+        }
     }
 }
 
@@ -123,7 +166,7 @@ struct Replay<S> {
 }
 
 impl<S: Source> Source for Replay<S> {
-    fn next(&mut self, record: &mut Record, notes: &mut Vec<String>, wait: bool) -> Result<Step, TableError> {
+    fn next(&mut self, record: &mut Record, notes: &mut Vec<String>, wait: Wait) -> Result<Step, TableError> {
         let Some(taken) = self.taken.pop_front() else { return self.source.next(record, notes, wait) };
         *record = taken;
         Ok(Step::Row)

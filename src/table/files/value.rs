@@ -4,7 +4,7 @@ use super::Decimal;
 
 /// What a cell holds, as far as the cell alone can show.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum CellKind {
     Empty,
     /// A number, or a word for on or off.
     Number,
@@ -12,22 +12,22 @@ pub enum Kind {
     Text,
 }
 
-impl Kind {
-    pub fn of(cell: &str) -> Kind {
+impl CellKind {
+    pub fn of(cell: &str) -> CellKind {
         if cell.is_empty() {
-            Kind::Empty
+            CellKind::Empty
         } else if number(cell, Decimal::Point).is_some() || switch(cell).is_some() || is_measure(cell) {
-            Kind::Number
+            CellKind::Number
         } else if is_time(cell) {
-            Kind::Time
+            CellKind::Time
         } else {
-            Kind::Text
+            CellKind::Text
         }
     }
 
     /// Whether this is what data rows hold and headers do not.
     pub fn is_value(self) -> bool {
-        matches!(self, Kind::Number | Kind::Time)
+        matches!(self, CellKind::Number | CellKind::Time)
     }
 }
 
@@ -51,30 +51,41 @@ pub fn plain(cell: &str, mark: Decimal) -> Option<f64> {
             _ => return None,
         }
     }
-    let size = digits as f64 / POWERS[decimals];
-    Some(if negative { -size } else { size })
+    let magnitude = digits as f64 / POWERS[decimals];
+    Some(if negative { -magnitude } else { magnitude })
 }
 
-/// The number and the unit of a cell such as `4.176 bar` or `80°C`.
-pub fn quantity(cell: &str) -> Option<(&str, &str)> {
-    let last_digit = |text: &str| text.rfind(|c: char| c.is_ascii_digit());
-    let mut end = cell.find(|c: char| c.is_alphabetic() || "°%‰".contains(c))?;
+/// The two parts of a cell such as `4.176 bar` or `80°C`.
+pub struct Quantity<'a> {
+    pub number: &'a str,
+    pub unit: &'a str,
+}
+
+/// The cell as a number with a unit, if it is one.
+pub fn quantity(cell: &str) -> Option<Quantity<'_>> {
+    const LONGEST_UNIT: usize = 10;
+    let starts_unit = |c: char| c.is_alphabetic() || "°%‰".contains(c);
+    let is_exponent = |rest: &str| rest.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit());
+    let mut unit_start = cell.find(starts_unit)?;
     // The `e` of an exponent starts no unit.
-    if cell[end..]
-        .strip_prefix(['e', 'E'])
-        .is_some_and(|rest| rest.trim_start_matches(['+', '-']).starts_with(|c: char| c.is_ascii_digit()))
-    {
-        end += 1 + cell[end + 1..].find(|c: char| c.is_alphabetic() || "°%‰".contains(c))?;
+    if cell[unit_start..].strip_prefix(['e', 'E']).is_some_and(is_exponent) {
+        unit_start += 1 + cell[unit_start + 1..].find(starts_unit)?;
     }
-    let (size, unit) = (cell[..end].trim_end(), &cell[end..]);
-    let is_unit = unit.chars().count() <= 10 && !unit.contains([' ', ',', ';', '|', '\t', ':']);
-    (is_unit && last_digit(size) == Some(size.len().checked_sub(1)?) && number(size, Decimal::Point).is_some())
-        .then_some((size, unit))
+    let digits = cell[..unit_start].trim_end();
+    let unit = &cell[unit_start..];
+    let is_unit = unit.chars().count() <= LONGEST_UNIT && !unit.contains([' ', ',', ';', '|', '\t', ':']);
+    let is_number = || digits.ends_with(|c: char| c.is_ascii_digit()) && number(digits, Decimal::Point).is_some();
+    (is_unit && is_number()).then_some(Quantity { number: digits, unit })
+}
+
+/// The cell without the `unit` at its end, if it has that.
+pub fn without_unit<'a>(cell: &'a str, unit: Option<&str>) -> &'a str {
+    unit.and_then(|unit| cell.strip_suffix(unit)).map_or(cell, str::trim_end)
 }
 
 /// Whether the cell has a unit after a number with a fraction, which no column's name has.
 pub fn is_measure(cell: &str) -> bool {
-    quantity(cell).is_some_and(|(size, _)| size.contains(['.', ',']))
+    quantity(cell).is_some_and(|quantity| quantity.number.contains(['.', ',']))
 }
 
 /// A finite number. `mark` decides only between two possible readings, as of `1,234`.
@@ -101,68 +112,91 @@ fn parse(cell: &str, mark: Decimal) -> Option<f64> {
     }
     // Spreadsheets write a negative number in brackets, and SAP puts the sign last.
     let negated = cell.strip_prefix('(').map_or_else(|| cell.strip_suffix('-'), |rest| rest.strip_suffix(')'));
-    let (sign, cell) = negated.map_or((1.0, cell), |size| (-1.0, size));
-    let (point, thousands) = if mark == Decimal::Point { ('.', ',') } else { (',', '.') };
+    let sign = if negated.is_some() { -1.0 } else { 1.0 };
+    let magnitude = parse_grouped(negated.unwrap_or(cell), mark)?;
+    Some(sign * magnitude).filter(|value| value.is_finite())
+}
+
+/// Checks that the thousands are in groups of three, and parses what is left without their separators.
+fn parse_grouped(cell: &str, mark: Decimal) -> Option<f64> {
+    /// How far the full-width forms of East Asian text lie above their ASCII characters.
+    const FULL_WIDTH_OFFSET: u32 = 0xfee0;
+    let point = if mark == Decimal::Point { '.' } else { ',' };
+    let thousands = if mark == Decimal::Point { ',' } else { '.' };
+    // The number as Rust would write it.
     let mut plain = [0; 64];
-    let (mut length, mut digits, mut grouped, mut whole) = (0, 0, false, true);
-    for c in cell.chars() {
-        let c = match c {
-            '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(c) - 0xfee0)?, // full-width ASCII
+    let mut length = 0;
+    let mut group_digits = 0;
+    let mut is_grouped = false;
+    let mut in_whole_part = true;
+    for written in cell.chars() {
+        let character = match written {
+            '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(written) - FULL_WIDTH_OFFSET)?,
             '\u{2212}' => '-',
-            '\u{a0}' | '\u{2009}' | '\u{202f}' | '\u{2019}' | '\'' | ' ' => thousands,
-            c => c,
+            // Spaces of several widths, and apostrophes.
+            '\u{a0}' | '\u{2009}' | '\u{202f}' | ' ' | '\u{2019}' | '\'' => thousands,
+            _ => written,
         };
-        if c == thousands {
-            let leads = (1..=3).contains(&digits) && plain[length - digits] != b'0';
-            if !whole || !(if grouped { digits == 3 } else { leads }) {
+        if character == thousands {
+            let can_be_first_group = (1..=3).contains(&group_digits) && plain[length - group_digits] != b'0';
+            let group_is_whole = if is_grouped { group_digits == 3 } else { can_be_first_group };
+            if !in_whole_part || !group_is_whole {
                 return None;
             }
-            (digits, grouped) = (0, true);
+            group_digits = 0;
+            is_grouped = true;
             continue;
         }
-        match c {
-            '0'..='9' => digits += usize::from(whole),
+        match character {
+            '0'..='9' => group_digits += usize::from(in_whole_part),
             '+' | '-' => {}
-            _ if c == point || c == 'e' || c == 'E' => whole = false,
+            'e' | 'E' => in_whole_part = false,
+            _ if character == point => in_whole_part = false,
             _ => return None,
         }
-        *plain.get_mut(length)? = if c == point { b'.' } else { c as u8 };
+        *plain.get_mut(length)? = if character == point { b'.' } else { character as u8 };
         length += 1;
     }
     // `1,` is a number cut from a list by the wrong separator.
-    if (grouped && digits != 3) || cell.ends_with(',') {
+    if (is_grouped && group_digits != 3) || cell.ends_with(',') {
         return None;
     }
-    str::from_utf8(&plain[..length]).ok()?.parse().ok().map(|size: f64| sign * size).filter(|value| value.is_finite())
+    str::from_utf8(&plain[..length]).ok()?.parse().ok()
 }
 
 /// Whether the cell shows a time of day.
 pub fn has_clock(cell: &str) -> bool {
-    cell.as_bytes().windows(4).any(|w| w[1] == b':' && [w[0], w[2], w[3]].iter().all(u8::is_ascii_digit))
+    cell.as_bytes().windows(4).any(|bytes| matches!(bytes, [b'0'..=b'9', b':', b'0'..=b'9', b'0'..=b'9']))
 }
 
 /// Whether the cell has the shape of a date or a time. It is never parsed, so day-first or month-first is all one.
 fn is_time(cell: &str) -> bool {
     const CALENDAR: &str = "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun";
+    const MOST_WORDS: usize = 5;
+    const MOST_NUMBERS: usize = 10;
     let in_calendar = |word: &str| {
         word.get(..3).is_some_and(|start| CALENDAR.split(' ').any(|name| name.eq_ignore_ascii_case(start)))
     };
     let runs = |keep: fn(char) -> bool| cell.split(move |c| !keep(c)).filter(|run| !run.is_empty());
-    let words: Vec<&str> = runs(char::is_alphabetic).take(6).collect();
-    let numbers: Vec<usize> = runs(|c| c.is_ascii_digit()).map(str::len).take(11).collect();
+    let words: Vec<&str> = runs(char::is_alphabetic).take(MOST_WORDS + 1).collect();
+    let number_lengths: Vec<usize> = runs(|c| c.is_ascii_digit()).map(str::len).take(MOST_NUMBERS + 1).collect();
     let starts_well = cell.starts_with(|c: char| c.is_ascii_digit()) || in_calendar(cell);
     // A comma may follow a day, or start the fraction of a second. Any other separates cells.
-    let in_place = |rest: &str| rest.starts_with(' ') || rest.bytes().all(|byte| byte.is_ascii_digit());
-    let one_cell = !cell.contains([';', '|', '\t']) && cell.match_indices(',').all(|(at, _)| in_place(&cell[at + 1..]));
-    if !starts_well || !one_cell || words.len() > 5 || numbers.len() > 10 {
+    let may_follow_comma = |rest: &str| rest.starts_with(' ') || rest.bytes().all(|byte| byte.is_ascii_digit());
+    let one_cell =
+        !cell.contains([';', '|', '\t']) && cell.match_indices(',').all(|(at, _)| may_follow_comma(&cell[at + 1..]));
+    if !starts_well || !one_cell || words.len() > MOST_WORDS || number_lengths.len() > MOST_NUMBERS {
         return false;
     }
-    match (&words[..], &numbers[..]) {
+    match (&words[..], &number_lengths[..]) {
         _ if has_clock(cell) => true,
+        // `2026-10-24` or `24.10.26`
         ([], [4, 1 | 2, 1 | 2] | [1 | 2, 1 | 2, 2 | 4]) => {
             ['-', '/', '.'].iter().any(|&c| cell.matches(c).count() >= 2)
         }
+        // `24 Oct 2026`
         ([month], [1 | 2, 2 | 4] | [4, 1 | 2]) => in_calendar(month),
+        // `20261024T120000Z`
         (["T", ..], [8, 6, ..]) => true,
         _ => false,
     }

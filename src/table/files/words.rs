@@ -20,7 +20,9 @@ const OFF_STARTS: [&str; 12] = ["stop", "clos", "shut", "off", "no", "idle", "in
 /// How often each word of a column occurs.
 #[derive(Clone, Default)]
 pub struct Words {
+    /// The first few different words, each with its count.
     counts: Vec<(String, usize)>,
+    /// The cells that held text.
     cells: usize,
     has_number: bool,
 }
@@ -30,7 +32,10 @@ impl Words {
         let text = match cell {
             Cell::Text("") => return,
             Cell::Text(text) => text,
-            Cell::Number(number) => return self.has_number |= number.is_finite(),
+            Cell::Number(number) => {
+                self.has_number |= number.is_finite();
+                return;
+            }
         };
         self.cells += 1;
         let is_same = |word: &str| word.eq_ignore_ascii_case(text);
@@ -49,8 +54,8 @@ impl Words {
 
     /// The two states of a signal, if the column called `name` is one.
     pub fn states(&self, name: &str) -> Option<States> {
-        let is_record = words(name).iter().any(|word| among(word, RECORD_WORDS));
-        if self.has_number || is_record || is_label_name(name) || quality::is_quality_name(name) {
+        let is_about_record = words(name).iter().any(|word| among(word, RECORD_WORDS));
+        if self.has_number || is_about_record || is_label_name(name) || quality::is_quality_name(name) {
             return None;
         }
         let mut counts: Vec<_> = self.counts.iter().map(|(word, count)| (*count, word.to_lowercase())).collect();
@@ -59,12 +64,13 @@ impl Words {
         // `P1` and `P2`, or `shift A` and `shift B`, name things.
         let is_state =
             |word: &str| word.split(' ').all(|part| part.chars().count() > 1) && !word.contains(char::is_numeric);
-        let fill = (first_count + second_count) as f64 >= STATE_SHARE * self.cells as f64;
-        if !fill || !is_state(first) || !is_state(second) {
+        let fill_column = (first_count + second_count) as f64 >= STATE_SHARE * self.cells as f64;
+        if !fill_column || !is_state(first) || !is_state(second) {
             return None;
         }
+        let sounds_off = |word: &str| OFF_STARTS.iter().any(|start| word.starts_with(start));
         let mut pair = [first.clone(), second.clone()];
-        pair.sort_by_key(|word| (!OFF_STARTS.iter().any(|start| word.starts_with(start)), word.clone()));
+        pair.sort_by_key(|word| (!sounds_off(word), word.clone()));
         let [off, on] = pair;
         Some(States { off, on })
     }

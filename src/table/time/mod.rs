@@ -11,18 +11,20 @@ use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 pub use order::DateOrder;
-pub(crate) use order::{Doubt, OrderVote};
+pub(crate) use order::{AmbiguousDate, OrderVote};
 pub(crate) use parse::TimeParser;
 pub use period::Period;
 
 /// In nanoseconds, as every count here is.
 pub(crate) const SECOND: i64 = 1_000_000_000;
+pub(crate) const MILLISECOND: i64 = 1_000_000;
+pub(crate) const MICROSECOND: i64 = 1000;
 pub(crate) const MINUTE: i64 = 60 * SECOND;
 pub(crate) const HOUR: i64 = 60 * MINUTE;
 pub(crate) const DAY: i64 = 24 * HOUR;
 
 /// Times lie within this of 1970, from 1828 to 2112, so that the difference of any two fits in an `i64`.
-const REACH: i64 = 4_500_000_000 * SECOND;
+const FURTHEST: i64 = 4_500_000_000 * SECOND;
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
@@ -50,7 +52,7 @@ pub enum Clock {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Time {
-    /// What the clock showed.
+    /// What the clock showed, in nanoseconds since its start.
     wall: i64,
     clock: Clock,
     /// The minutes by which that clock is ahead of UTC, if the text says.
@@ -59,21 +61,22 @@ pub struct Time {
     /// Whether it lies in the second pass through the hour that repeats when summer time ends.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     second_pass: bool,
-    /// How else its date could be meant.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    doubt: Option<Doubt>,
+    /// The numbers of its date, while it is not known which of them is the day.
+    #[serde(rename = "doubt", default, skip_serializing_if = "Option::is_none")]
+    ambiguous_date: Option<AmbiguousDate>,
 }
 
 impl Time {
     /// The time this many nanoseconds after the start of `clock`, or `None` beyond some 140 years.
     pub fn new(clock: Clock, nanoseconds: i64) -> Option<Time> {
-        let time = Time { wall: nanoseconds, clock, offset: None, second_pass: false, doubt: None };
-        (-REACH..=REACH).contains(&nanoseconds).then_some(time)
+        let time = Time { wall: nanoseconds, clock, offset: None, second_pass: false, ambiguous_date: None };
+        (-FURTHEST..=FURTHEST).contains(&nanoseconds).then_some(time)
     }
 
-    /// The time that a user has typed, unless its day and month could be taken for one another.
+    /// The time that a user has typed, unless its day and month could be taken for one another. Between points
+    /// the day always comes first.
     pub(crate) fn without_doubt(text: &str) -> Option<Time> {
-        text.parse::<Time>().ok().filter(|time| time.doubt().is_none_or(|doubt| doubt.mark == b'.'))
+        text.parse::<Time>().ok().filter(|time| time.ambiguous_date().is_none_or(|date| date.separator == b'.'))
     }
 
     /// What it counts from.
@@ -89,6 +92,7 @@ impl Time {
     /// The time that has passed since `earlier`, which is negative if that is later.
     pub fn nanoseconds_since(self, earlier: Time) -> i64 {
         let as_shown = self.nanoseconds() - earlier.nanoseconds();
+        // The hour that repeats lies between the two, and the clock does not show it.
         match (earlier.second_pass, self.second_pass) {
             (false, true) if earlier.hour() <= self.hour() => as_shown + HOUR,
             (true, false) if self.hour() <= earlier.hour() => as_shown - HOUR,
@@ -106,14 +110,14 @@ impl Time {
         })
     }
 
-    /// What puts times in order.
+    /// What puts times in order: the hour, the pass through it, and the time within it.
     pub(crate) fn sort_key(self) -> (i64, bool, i64) {
         (self.hour(), self.second_pass, self.nanoseconds())
     }
 
     /// The time that is `nanoseconds` later on the same clock.
     pub(crate) fn plus(self, nanoseconds: i64) -> Time {
-        let moved = Time { wall: self.wall.saturating_add(nanoseconds).clamp(-REACH, REACH), ..self };
+        let moved = Time { wall: self.wall.saturating_add(nanoseconds).clamp(-FURTHEST, FURTHEST), ..self };
         Time { second_pass: self.second_pass && moved.hour() == self.hour(), ..moved }
     }
 
@@ -134,10 +138,12 @@ impl Time {
         is_local && matches!(shown.hour(), 23 | 0..=3) && matches!(shown.month(), 3 | 4 | 9..=11)
     }
 
+    /// Whether it lies in the second pass through the hour that repeats when summer time ends.
     pub(crate) fn is_in_second_pass(self) -> bool {
         self.second_pass
     }
 
+    /// The time at which the clock shows the same again, after it has been put back.
     pub(crate) fn in_second_pass(self) -> Time {
         Time { second_pass: true, ..self }
     }

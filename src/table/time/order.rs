@@ -39,19 +39,20 @@ impl FromStr for DateOrder {
 
 /// The three numbers of a date whose order is not known, as they were written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Doubt {
+pub(crate) struct AmbiguousDate {
     pub first: i8,
     pub second: i8,
     pub third: i16,
     /// The character between them.
-    pub mark: u8,
+    #[serde(rename = "mark")]
+    pub separator: u8,
 }
 
-impl Doubt {
-    /// The orders that dates with this mark are written in, the likeliest first.
+impl AmbiguousDate {
+    /// The orders that dates with this separator are written in, the likeliest first.
     pub fn orders(self) -> &'static [DateOrder] {
         use DateOrder::{DayFirst, MonthFirst, YearFirst};
-        match self.mark {
+        match self.separator {
             // Nobody puts the month first between points.
             b'.' => &[DayFirst, YearFirst],
             b'-' => &[YearFirst, DayFirst, MonthFirst],
@@ -82,14 +83,14 @@ pub(super) fn midnight(year: i16, month: i8, day: i8) -> Option<i64> {
 
 impl Time {
     /// The numbers of its date, if they could be meant in more than one order.
-    pub(crate) fn doubt(self) -> Option<Doubt> {
-        self.doubt
+    pub(crate) fn ambiguous_date(self) -> Option<AmbiguousDate> {
+        self.ambiguous_date
     }
 
     /// The time that the same text gives in this `order`, if there is one.
     pub(crate) fn in_order(self, order: DateOrder) -> Option<Time> {
-        let Some(doubt) = self.doubt else { return Some(self) };
-        self.on_day(doubt.midnight(order)?)
+        let Some(date) = self.ambiguous_date else { return Some(self) };
+        self.on_day(date.midnight(order)?)
     }
 
     /// The same time of day on the date of `other`.
@@ -104,81 +105,93 @@ impl Time {
 
     /// The same time, no longer open to another order.
     pub(crate) fn settled(self) -> Time {
-        Time { doubt: None, ..self }
+        Time { ambiguous_date: None, ..self }
     }
 }
 
 /// Finds the order in which a column's dates make most sense.
 #[derive(Default)]
 pub(crate) struct OrderVote {
-    last: Option<Doubt>,
+    last_date: Option<AmbiguousDate>,
+    /// The times whose dates were ambiguous.
     times: usize,
     /// For each of [`DateOrder::ALL`].
-    evidence: [Evidence; 3],
+    by_order: [DateStatistics; 3],
 }
 
-/// What the dates look like in one order.
+/// What the dates look like in one order. Days count from 1970.
 #[derive(Clone, Copy, Default)]
-struct Evidence {
+struct DateStatistics {
+    /// The dates that do not exist, such as a 13th month.
     impossible: usize,
     last: Option<i64>,
     earliest: Option<i64>,
     latest: Option<i64>,
     /// The longest step from one date to the next, in days.
-    leap: i64,
+    longest_step: i64,
     rises: bool,
     falls: bool,
 }
 
-impl Evidence {
+impl DateStatistics {
+    fn add(&mut self, day: i64) {
+        if let Some(last) = self.last.replace(day) {
+            self.rises |= day > last;
+            self.falls |= day < last;
+            self.longest_step = self.longest_step.max((day - last).abs());
+        }
+        self.earliest = Some(self.earliest.map_or(day, |earliest| earliest.min(day)));
+        self.latest = self.latest.max(Some(day));
+    }
+
+    /// The days from the earliest date to the latest, both included.
     fn days(&self) -> i64 {
         self.latest.zip(self.earliest).map_or(0, |(latest, earliest)| latest - earliest + 1)
     }
 
     /// The least is the best: dates that exist, run one way, and do so without leaps or else lie close together.
-    fn rank(&self) -> (usize, bool, i64) {
-        let turns = self.rises && self.falls;
-        (self.impossible, turns, if turns { self.days() } else { self.leap })
+    fn rank(&self) -> impl Ord + use<> {
+        let turns_back = self.rises && self.falls;
+        let spread = if turns_back { self.days() } else { self.longest_step };
+        (self.impossible, turns_back, spread)
     }
 }
 
 impl OrderVote {
+    /// Takes in the next row's time.
     pub fn add(&mut self, time: Time) {
-        let Some(doubt) = time.doubt else { return };
+        let Some(date) = time.ambiguous_date else { return };
         self.times += 1;
-        if self.last.replace(doubt) == Some(doubt) {
+        if self.last_date.replace(date) == Some(date) {
             return;
         }
-        for (order, evidence) in DateOrder::ALL.into_iter().zip(&mut self.evidence) {
-            let Some(day) = doubt.midnight(order).map(|midnight| midnight / DAY) else {
-                evidence.impossible += 1;
-                continue;
-            };
-            evidence.rises |= evidence.last.is_some_and(|last| day > last);
-            evidence.falls |= evidence.last.is_some_and(|last| day < last);
-            evidence.leap = evidence.leap.max(evidence.last.map_or(0, |last| (day - last).abs()));
-            evidence.last = Some(day);
-            evidence.earliest = Some(evidence.earliest.map_or(day, |earliest| earliest.min(day)));
-            evidence.latest = evidence.latest.max(Some(day));
+        for (order, statistics) in DateOrder::ALL.into_iter().zip(&mut self.by_order) {
+            match date.midnight(order) {
+                Some(midnight) => statistics.add(midnight / DAY),
+                None => statistics.impossible += 1,
+            }
         }
     }
 
     /// The best order, or `None` if no date needed one.
     pub fn best(&self) -> Option<DateOrder> {
-        self.last?.orders().iter().copied().min_by_key(|&order| self.evidence[order as usize].rank())
+        self.last_date?.orders().iter().copied().min_by_key(|&order| self.by_order[order as usize].rank())
     }
 
     /// Whether no other order is a serious rival: its dates do not exist, or leap by months where the best order
     /// has several rows a day. The year is taken to come last unless the dates or their dashes suggest otherwise.
     #[cfg(feature = "files")]
     pub fn is_sure(&self) -> bool {
-        let (Some(doubt), Some(best)) = (self.last, self.best()) else { return true };
-        let winner = &self.evidence[best as usize];
-        let is_dense = self.times as i64 > 2 * winner.days();
-        let mut rivals = doubt.orders().iter().filter(|&&order| order != best && order != DateOrder::YearFirst);
+        /// Reading days as months stretches them thirtyfold, so this much longer a span shows it.
+        const STRETCH: i64 = 10;
+        let Some(date) = self.last_date else { return true };
+        let Some(best) = self.best() else { return true };
+        let winner = &self.by_order[best as usize];
+        let has_several_rows_a_day = self.times as i64 > 2 * winner.days();
+        let mut rivals = date.orders().iter().filter(|&&order| order != best && order != DateOrder::YearFirst);
         rivals.all(|&order| {
-            let rival = &self.evidence[order as usize];
-            rival.impossible > winner.impossible || (is_dense && rival.days() > 10 * winner.days())
+            let rival = &self.by_order[order as usize];
+            rival.impossible > winner.impossible || (has_several_rows_a_day && rival.days() > STRETCH * winner.days())
         })
     }
 }

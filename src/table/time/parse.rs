@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::order::midnight;
-use super::{Clock, DateOrder, Doubt, HOUR, MINUTE, SECOND, Time};
+use super::{AmbiguousDate, Clock, DateOrder, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND, Time};
 use crate::table::texts::same;
 use crate::table::{Problem, TableError};
 
@@ -28,7 +28,7 @@ impl FromStr for Time {
 /// nothing else is parsed.
 #[derive(Clone, Default)]
 pub(crate) struct TimeParser {
-    /// The order of the dates, if it is known. Otherwise a time keeps its doubt.
+    /// The order of the dates, if it is known. Otherwise a time stays open to every order.
     order: Option<DateOrder>,
     /// What stood before and after the minutes and seconds of the last time that was read in full.
     before: String,
@@ -42,6 +42,7 @@ impl TimeParser {
         TimeParser { order, ..TimeParser::default() }
     }
 
+    /// The time that `text` spells, if any.
     pub fn parse(&mut self, text: &str) -> Option<Time> {
         if let Some(hour) = self.hour
             && let Some((since_hour, after)) = text.strip_prefix(&self.before).and_then(minutes_and_seconds)
@@ -66,6 +67,7 @@ impl TimeParser {
     }
 }
 
+/// A time in any of the forms that are read.
 fn parse(text: &str) -> Option<Time> {
     if !text.contains(':') {
         return compact(text).or_else(|| number(text)).or_else(|| date(text));
@@ -90,11 +92,11 @@ fn parse(text: &str) -> Option<Time> {
             _ => day.extend([" ", word]),
         }
     }
-    let start = match day.contains(|c: char| c.is_ascii_digit()) {
-        true if hours > 24 => return None,
-        true => date(&day)?,
-        false => Time::new(Clock::TimeOfDay, 0)?,
-    };
+    let has_date = day.contains(|c: char| c.is_ascii_digit());
+    if has_date && hours > 24 {
+        return None;
+    }
+    let start = if has_date { date(&day)? } else { Time::new(Clock::TimeOfDay, 0)? };
     Some(Time { offset, ..start.plus(hours * HOUR + since_hour) })
 }
 
@@ -106,6 +108,7 @@ fn minutes_and_seconds(text: &str) -> Option<(i64, &str)> {
     let whole = minutes * MINUTE + seconds * SECOND;
     let [b'.' | b',' | b':', b'0'..=b'9', ..] = rest.as_bytes() else { return Some((whole, rest)) };
     let digits = rest[1..].bytes().take_while(u8::is_ascii_digit).count();
+    // Nine digits reach the nanoseconds.
     let kept = digits.min(9);
     let fraction = rest[1..=kept].bytes().fold(0, |sum, digit| 10 * sum + i64::from(digit - b'0'));
     Some((whole + fraction * 10_i64.pow(9 - kept as u32), &rest[1 + digits..]))
@@ -125,15 +128,22 @@ fn two_digits(text: &str) -> Option<(i64, &str)> {
 /// `20261024`, `202610241200`, `20261024120000` or `20261024T120000Z`.
 fn compact(text: &str) -> Option<Time> {
     let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let (day, rest) = text.split_at_checked(8).filter(|(day, _)| ("19".."22").contains(day) && is_digits(day))?;
-    let start =
-        Time::new(Clock::Calendar, midnight(day[..4].parse().ok()?, day[4..6].parse().ok()?, day[6..].parse().ok()?)?)?;
+    let (digits, rest) = text.split_at_checked(8)?;
+    // The century tells a date from a Unix time or a count of seconds.
+    if !("19".."22").contains(&digits) || !is_digits(digits) {
+        return None;
+    }
+    let year = digits[..4].parse().ok()?;
+    let month = digits[4..6].parse().ok()?;
+    let day = digits[6..].parse().ok()?;
+    let start = Time::new(Clock::Calendar, midnight(year, month, day)?)?;
+    let date = start.date_time().date();
     let rest = rest.trim_start_matches(['T', ' ', '_', '-']);
     let (clock, zone) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
     match clock.len() {
         0 if zone.is_empty() => Some(start),
-        4 => parse(&format!("{} {}:{}{zone}", start.date_time().date(), &clock[..2], &clock[2..])),
-        6 => parse(&format!("{} {}:{}:{}{zone}", start.date_time().date(), &clock[..2], &clock[2..4], &clock[4..])),
+        4 => parse(&format!("{date} {}:{}{zone}", &clock[..2], &clock[2..])),
+        6 => parse(&format!("{date} {}:{}:{}{zone}", &clock[..2], &clock[2..4], &clock[4..])),
         _ => None,
     }
 }
@@ -147,8 +157,13 @@ fn number(text: &str) -> Option<Time> {
             text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|number: &f64| number.is_finite())?
         }
     };
-    let units = [(1e11, SECOND), (1e14, 1_000_000), (1e17, 1000)];
-    let unit = units.into_iter().find(|&(below, _)| number < below).map_or(1, |(_, unit)| unit);
+    // Each unit serves from 1973 until the numbers of the next one begin.
+    let unit = match number {
+        ..1e11 => SECOND,
+        ..1e14 => MILLISECOND,
+        ..1e17 => MICROSECOND,
+        _ => 1,
+    };
     let nanoseconds = match whole {
         Some(whole) => whole.checked_mul(unit)?,
         None => (number * unit as f64).round() as i64,
@@ -170,26 +185,36 @@ fn zone_offset(zone: &str) -> Option<i16> {
 /// The midnight that starts a date.
 fn date(text: &str) -> Option<Time> {
     let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).collect();
-    let named_month = text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 2).find_map(|word| {
-        let word = word.to_lowercase();
-        MONTHS.iter().position(|names| names.split(' ').any(|name| word.starts_with(name)))
-    });
-    let start = |year: &str, month, day: &str| {
+    let start = |year: &str, month: i8, day: &str| {
         Time::new(Clock::Calendar, midnight(year.parse().ok()?, month, day.parse().ok()?)?)
     };
-    match (named_month, &numbers[..]) {
-        (Some(month), &[year, day]) if year.len() == 4 => start(year, month as i8 + 1, day),
-        (Some(month), &[day, year]) => start(year, month as i8 + 1, day),
+    match (named_month(text), &numbers[..]) {
+        (Some(month), &[year, day]) if year.len() == 4 => start(year, month, day),
+        (Some(month), &[day, year]) => start(year, month, day),
         (None, &[year, month, day]) if year.len() == 4 => start(year, month.parse().ok()?, day),
         (None, &[day, month, year]) if year.len() == 4 && text.contains('.') => start(year, month.parse().ok()?, day),
-        (None, &[first, second, third]) => {
-            let mark = text.bytes().find(|byte| b"/.-".contains(byte))?;
-            let doubt =
-                Doubt { first: first.parse().ok()?, second: second.parse().ok()?, third: third.parse().ok()?, mark };
-            let likeliest =
-                doubt.orders().iter().find_map(|&order| Time::new(Clock::Calendar, doubt.midnight(order)?))?;
-            Some(Time { doubt: Some(doubt), ..likeliest })
-        }
+        (None, &[first, second, third]) => likeliest_reading(AmbiguousDate {
+            first: first.parse().ok()?,
+            second: second.parse().ok()?,
+            third: third.parse().ok()?,
+            separator: text.bytes().find(|byte| b"/.-".contains(byte))?,
+        }),
         _ => None,
     }
+}
+
+/// The month, from 1, that a word of `text` names.
+fn named_month(text: &str) -> Option<i8> {
+    let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 2);
+    let index = words.find_map(|word| {
+        let word = word.to_lowercase();
+        MONTHS.iter().position(|names| names.split(' ').any(|name| word.starts_with(name)))
+    })?;
+    Some(index as i8 + 1)
+}
+
+/// The midnight of a date in the likeliest order in which it exists. It stays open to the other orders.
+fn likeliest_reading(date: AmbiguousDate) -> Option<Time> {
+    let likeliest = date.orders().iter().find_map(|&order| Time::new(Clock::Calendar, date.midnight(order)?))?;
+    Some(Time { ambiguous_date: Some(date), ..likeliest })
 }

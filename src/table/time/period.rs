@@ -6,11 +6,30 @@ use std::str::FromStr;
 use jiff::SpanRelativeTo;
 use serde::{Deserialize, Serialize};
 
-use super::{DAY, HOUR, MINUTE, SECOND};
+use super::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
 use crate::table::{Problem, TableError};
 
-const UNITS: [(&str, i64); 7] =
-    [("d", DAY), ("h", HOUR), ("min", MINUTE), ("s", SECOND), ("ms", 1_000_000), ("us", 1000), ("ns", 1)];
+/// A unit in which a period is written.
+struct Unit {
+    name: &'static str,
+    nanoseconds: i64,
+}
+
+const NANOSECONDS: Unit = Unit { name: "ns", nanoseconds: 1 };
+
+/// The longest first.
+const UNITS: [Unit; 7] = [
+    Unit { name: "d", nanoseconds: DAY },
+    Unit { name: "h", nanoseconds: HOUR },
+    Unit { name: "min", nanoseconds: MINUTE },
+    Unit { name: "s", nanoseconds: SECOND },
+    Unit { name: "ms", nanoseconds: MILLISECOND },
+    Unit { name: "us", nanoseconds: MICROSECOND },
+    NANOSECONDS,
+];
+
+/// Ten years.
+const LONGEST: i64 = 10 * 366 * DAY;
 
 /// A length of time, from a nanosecond to ten years. Parses from `10s`, `500ms`, `5min`, `1h 30m` or `2 days`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,7 +39,7 @@ pub struct Period(i64);
 impl Period {
     /// The period of this many nanoseconds, if that is within the range.
     pub fn new(nanoseconds: i64) -> Option<Period> {
-        (1..=3660 * DAY).contains(&nanoseconds).then_some(Period(nanoseconds))
+        (1..=LONGEST).contains(&nanoseconds).then_some(Period(nanoseconds))
     }
 
     /// Its length.
@@ -35,7 +54,8 @@ impl Period {
             return self.to_string();
         };
         let count = self.0 as f64 / unit as f64;
-        format!("{} {name}", if count < 10.0 { (10.0 * count).round() / 10.0 } else { count.round() })
+        let rounded = if count < 10.0 { (10.0 * count).round() / 10.0 } else { count.round() };
+        format!("{rounded} {name}")
     }
 
     /// The roundest period that lies within a share `tolerance` of a measured step.
@@ -74,8 +94,13 @@ impl FromStr for Period {
 /// In the largest unit that leaves a whole number, and with a fraction if that number would be long.
 impl fmt::Display for Period {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let whole = UNITS.iter().find(|(_, unit)| self.0 % unit == 0 && self.0 / unit < 10_000);
-        let (name, unit) = whole.or_else(|| UNITS[3..].iter().find(|(_, unit)| self.0 >= *unit)).unwrap_or(&UNITS[6]);
-        write!(formatter, "{}{name}", (1000.0 * self.0 as f64 / *unit as f64).round() / 1000.0)
+        let gives_short_whole_number =
+            |unit: &&Unit| self.0 % unit.nanoseconds == 0 && self.0 / unit.nanoseconds < 10_000;
+        // Nobody reads fractions of a minute or an hour easily.
+        let suits_a_fraction = |unit: &&Unit| unit.nanoseconds <= SECOND.min(self.0);
+        let unit = UNITS.iter().find(gives_short_whole_number).or_else(|| UNITS.iter().find(suits_a_fraction));
+        let unit = unit.unwrap_or(&NANOSECONDS);
+        let thousandths = (1000.0 * self.0 as f64 / unit.nanoseconds as f64).round();
+        write!(formatter, "{}{}", thousandths / 1000.0, unit.name)
     }
 }

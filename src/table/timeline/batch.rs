@@ -21,16 +21,18 @@ use crate::table::{Problem, TableError, Time};
 #[derive(Clone, Debug)]
 pub struct Batch {
     sensors: usize,
-    heads: Vec<Head>,
+    entries: Vec<StoredEntry>,
     values: Vec<f64>,
-    texts: Texts,
+    /// The times as they were written.
+    time_texts: Texts,
     streams: Texts,
     pub(crate) extras: Extras,
     pub(crate) notes: Vec<String>,
 }
 
+/// An entry without its values and its texts.
 #[derive(Clone, Debug)]
-struct Head {
+struct StoredEntry {
     number: usize,
     time: Option<Time>,
     /// Where its values start.
@@ -45,9 +47,9 @@ impl Batch {
     pub fn new(sensors: usize) -> Batch {
         Batch {
             sensors,
-            heads: Vec::new(),
+            entries: Vec::new(),
             values: Vec::new(),
-            texts: Texts::default(),
+            time_texts: Texts::default(),
             streams: Texts::default(),
             extras: Extras::default(),
             notes: Vec::new(),
@@ -100,6 +102,7 @@ impl Batch {
         (0..self.len()).map(|index| self.streams.get(index))
     }
 
+    /// Adds an entry whose time was never text.
     fn push_typed(&mut self, stream: &str, time: Option<Time>, readings: Readings) {
         self.extras.times |= time.is_some();
         self.extras.streams |= !stream.is_empty();
@@ -110,12 +113,12 @@ impl Batch {
 
     /// The rows and single readings.
     pub fn len(&self) -> usize {
-        self.heads.len()
+        self.entries.len()
     }
 
     /// Whether there is none.
     pub fn is_empty(&self) -> bool {
-        self.heads.is_empty()
+        self.entries.is_empty()
     }
 
     /// What the decoder skipped or assumed, in sentences for the user.
@@ -130,7 +133,8 @@ impl Batch {
     /// About how much memory the entries take.
     #[cfg(feature = "files")]
     pub(crate) fn bytes(&self) -> usize {
-        size_of_val(&self.values[..]) + self.len() * (size_of::<Head>() + 64)
+        const TEXT_BYTES_PER_ENTRY: usize = 64;
+        size_of_val(&self.values[..]) + self.len() * (size_of::<StoredEntry>() + TEXT_BYTES_PER_ENTRY)
     }
 
     pub(crate) fn push(&mut self, Entry { origin, readings }: &Entry) {
@@ -145,18 +149,24 @@ impl Batch {
                 Some(sensor as u32)
             }
         };
-        self.heads.push(Head { number: origin.number, time: origin.time, start, sensor, faulty: origin.faulty });
-        self.texts.push(origin.text);
+        self.entries.push(StoredEntry {
+            number: origin.number,
+            time: origin.time,
+            start,
+            sensor,
+            faulty: origin.faulty,
+        });
+        self.time_texts.push(origin.text);
         self.streams.push(origin.stream);
     }
 
     pub(crate) fn entry(&self, index: usize) -> Entry<'_> {
-        let Head { number, time, start, sensor, faulty } = self.heads[index];
+        let StoredEntry { number, time, start, sensor, faulty } = self.entries[index];
         let readings = match sensor {
             Some(sensor) => Readings::One { sensor: sensor as usize, value: self.values[start] },
             None => Readings::Row(&self.values[start..][..self.sensors]),
         };
-        let origin = Origin { number, time, text: self.texts.get(index), stream: self.streams.get(index), faulty };
+        let origin = Origin { number, time, text: self.time_texts.get(index), stream: self.streams.get(index), faulty };
         Entry { origin, readings }
     }
 }

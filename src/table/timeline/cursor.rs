@@ -27,7 +27,7 @@ pub(super) enum Move {
     },
 }
 
-/// Follows one stream's times through midnight, the end of summer time, and dates whose order is in doubt.
+/// Follows one stream's times through midnight, the end of summer time, and dates whose order is not known.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Cursor {
     latest: Option<Time>,
@@ -37,7 +37,8 @@ pub(super) struct Cursor {
     rows: u32,
     ties: Vec<u64>,
     /// The fingerprint of the first row in the latest time's hour.
-    hour_opener: Option<u64>,
+    #[serde(rename = "hour_opener")]
+    first_of_hour: Option<u64>,
     /// Whether that row has come again, so that the hour is being replayed and the clock was not put back.
     replaying: bool,
 }
@@ -53,13 +54,13 @@ impl Cursor {
     }
 
     /// Takes in an entry's `time`, and corrects it where the times before show what it means. `period` is the step
-    /// that is expected, or 0.
-    pub fn advance(&mut self, time: &mut Time, fingerprint: Option<u64>, period: i64) -> Move {
+    /// that is expected, if that is known.
+    pub fn advance(&mut self, time: &mut Time, fingerprint: Option<u64>, period: Option<i64>) -> Move {
         let Some(mut latest) = self.latest else {
             self.move_to(*time, fingerprint);
             return Move::First;
         };
-        if time.doubt().is_some() {
+        if time.ambiguous_date().is_some() {
             read_alike(&mut latest, time);
             self.latest = Some(latest);
         }
@@ -70,7 +71,8 @@ impl Cursor {
         if step == 0 && fingerprint.is_some_and(|fingerprint| self.rows == 0 || self.ties.contains(&fingerprint)) {
             return Move::Repeat;
         }
-        if step < 0 && time.clock() == Clock::TimeOfDay && (1..DAY / 2).contains(&(step + DAY)) {
+        let passes_midnight = step < 0 && time.clock() == Clock::TimeOfDay && (1..DAY / 2).contains(&(step + DAY));
+        if passes_midnight {
             step += DAY;
         } else if step <= 0 && self.is_clock_change(*time, latest, fingerprint, period) {
             *time = time.in_second_pass();
@@ -94,7 +96,7 @@ impl Cursor {
 
     fn move_to(&mut self, time: Time, fingerprint: Option<u64>) {
         if self.latest.is_none_or(|latest| latest.hour() != time.hour()) {
-            self.hour_opener = fingerprint;
+            self.first_of_hour = fingerprint;
         }
         self.latest = Some(time);
         self.rows = 1;
@@ -104,24 +106,26 @@ impl Cursor {
     }
 
     /// Whether summer time has ended: the hour starts again, with new readings, just when the next row was due.
-    fn is_clock_change(&mut self, time: Time, latest: Time, fingerprint: Option<u64>, period: i64) -> bool {
+    fn is_clock_change(&mut self, time: Time, latest: Time, fingerprint: Option<u64>, period: Option<i64>) -> bool {
         let step = time.nanoseconds_since(latest);
         if time.hour() != latest.hour() || latest.is_in_second_pass() || (step == 0 && fingerprint.is_none()) {
             return false;
         }
-        self.replaying |= fingerprint.is_some() && fingerprint == self.hour_opener;
-        let expected = self.step.max(period).min(HOUR);
-        !self.replaying && step + HOUR <= (expected + expected / 2).max(5 * MINUTE) && time.may_repeat()
+        self.replaying |= fingerprint.is_some() && fingerprint == self.first_of_hour;
+        let expected = self.step.max(period.unwrap_or(0)).min(HOUR);
+        // A fast feed may pause for a few minutes over the change.
+        let longest_step = (expected + expected / 2).max(5 * MINUTE);
+        !self.replaying && step + HOUR <= longest_step && time.may_repeat()
     }
 }
 
 /// Reads two successive dates in the one order that puts them closest together. In a wrong one, midnight is a leap.
 fn read_alike(latest: &mut Time, time: &mut Time) {
-    if time.doubt() == latest.doubt() {
+    if time.ambiguous_date() == latest.ambiguous_date() {
         *time = time.on_day_of(*latest).unwrap_or(*time);
         return;
     }
-    let orders = time.doubt().map_or(&[][..], |doubt| doubt.orders());
+    let orders = time.ambiguous_date().map_or(&[][..], |date| date.orders());
     let readings = orders.iter().filter_map(|&order| latest.in_order(order).zip(time.in_order(order)));
     if let Some(closest) = readings.min_by_key(|&(latest, time)| time.nanoseconds_since(latest).abs()) {
         (*latest, *time) = closest;

@@ -30,6 +30,7 @@ pub(super) struct Decimator {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Filtered {
     factor: usize,
+    /// The rows that have come since the filter started.
     rows: usize,
     /// A ring of unfinished output rows.
     #[serde(with = "bits")]
@@ -42,6 +43,7 @@ pub(super) struct Filtered {
 }
 
 impl Filtered {
+    /// Whether one that was read from a file suits this many sensors.
     pub fn fits(&self, sensors: usize) -> bool {
         self.held.len() == sensors && self.sums.len() == SPAN * sensors
     }
@@ -57,8 +59,8 @@ impl Decimator {
             // The length is even, so no tap is at the centre and this is never zero.
             let offset = index as f64 - (length - 1) as f64 / 2.0;
             let phase = 2.0 * PI * offset / length as f64;
-            let window = 0.42 + 0.5 * libm::cos(phase) + 0.08 * libm::cos(2.0 * phase);
-            window * libm::sin(2.0 * PI * CUTOFF * offset / factor as f64) / offset
+            let blackman_window = 0.42 + 0.5 * libm::cos(phase) + 0.08 * libm::cos(2.0 * phase);
+            blackman_window * libm::sin(2.0 * PI * CUTOFF * offset / factor as f64) / offset
         };
         let gain: f64 = (0..length).map(tap).sum();
         let taps = (0..length).map(|index| tap(index) / gain).collect();
@@ -72,13 +74,13 @@ impl Decimator {
 
     /// A stream's state, which starts anew if there is none for this factor or a gap has come.
     pub fn state<'a>(&self, state: &'a mut Option<Filtered>, sensors: usize, gap: bool) -> &'a mut Filtered {
-        let broken = state.take_if(|state| gap || state.factor != self.factor).is_some();
+        let restarts = state.take_if(|state| gap || state.factor != self.factor).is_some();
         state.get_or_insert_with(|| Filtered {
             factor: self.factor,
             rows: 0,
             sums: vec![0.0; SPAN * sensors],
             held: vec![f64::NAN; sensors],
-            follows_gap: broken,
+            follows_gap: restarts,
         })
     }
 
@@ -87,18 +89,22 @@ impl Decimator {
         for (held, &value) in state.held.iter_mut().zip(values).filter(|(_, value)| value.is_finite()) {
             *held = value;
         }
+        // The latest output that this row is part of, and where the row lies between two kept ones.
         let newest = state.rows / self.factor;
         let phase = state.rows % self.factor;
         let slot = |output: usize| output % SPAN * values.len()..(output % SPAN + 1) * values.len();
         for age in 0..SPAN.min(newest + 1) {
             let tap = self.taps[age * self.factor + phase];
-            state.sums[slot(newest - age)].iter_mut().zip(&state.held).for_each(|(sum, held)| *sum += tap * held);
+            for (sum, held) in state.sums[slot(newest - age)].iter_mut().zip(&state.held) {
+                *sum += tap * held;
+            }
         }
         state.rows += 1;
         if phase + 1 < self.factor || state.rows < self.length() {
             return false;
         }
         kept.clear();
+        // In the ring, the oldest output comes after the newest. It is now complete.
         for (value, sum) in values.iter().zip(&mut state.sums[slot(newest + 1)]) {
             kept.push(if value.is_finite() { *sum } else { f64::NAN });
             *sum = 0.0;

@@ -14,7 +14,9 @@ use crate::table::Time;
 pub(super) const LONGEST_UNHELD: u32 = 8;
 /// The intervals after which it is clear whether a sensor is polled, and the share of them that must then be alike.
 const TELLING_INTERVALS: u32 = 8;
-const POLLED: f32 = 0.7;
+const POLLED_REGULARITY: f32 = 0.7;
+/// The recent intervals over which that share is taken.
+const REGULARITY_MEMORY: u32 = 100;
 
 /// A reading that is new for its sensor is taken into the open slot if it is at most this many periods late, as it is
 /// when its device's clock is behind or its path is slow.
@@ -44,6 +46,7 @@ struct Tag {
     /// Its last two intervals, in slots.
     interval: u32,
     interval_before: u32,
+    /// How many intervals it has had.
     intervals: u32,
     /// The share of its recent intervals that were like the one before.
     regularity: f32,
@@ -58,9 +61,10 @@ impl Tag {
         match self.age.replace(0) {
             Some(0) => return false,
             Some(age) => {
+                // Within a quarter of the last one.
                 let alike = self.intervals == 0 || age.abs_diff(self.interval) <= self.interval / 4;
                 self.intervals = self.intervals.saturating_add(1);
-                self.regularity += (f32::from(alike) - self.regularity) / self.intervals.min(100) as f32;
+                self.regularity += (f32::from(alike) - self.regularity) / self.intervals.min(REGULARITY_MEMORY) as f32;
                 self.interval_before = std::mem::replace(&mut self.interval, age);
             }
             None => {}
@@ -72,7 +76,7 @@ impl Tag {
         match self.intervals {
             _ if known_on_change => Logging::OnChange,
             ..TELLING_INTERVALS => Logging::Unknown,
-            _ if self.regularity >= POLLED => Logging::Polled,
+            _ if self.regularity >= POLLED_REGULARITY => Logging::Polled,
             _ => Logging::OnChange,
         }
     }
@@ -107,16 +111,19 @@ pub(super) struct Grid {
     /// The time of the slot's first entry, and how far that is past the slot's own.
     opened: Time,
     opened_at: i64,
+    /// That time as it was written, or empty if the slot has had no entry.
     text: String,
     /// The input's number for that entry, or `None` if it is no row, as in a long table.
     number: Option<usize>,
     faulty: bool,
     /// Whether any slot has had entries of different times. Until then, rows keep their times as written.
-    spread: bool,
+    #[serde(rename = "spread")]
+    has_mixed_times: bool,
     /// How the slot follows the one before.
     pub arrival: Arrival,
     /// Whether the slot's row has gone out.
-    pub answered: bool,
+    #[serde(rename = "answered")]
+    pub closed: bool,
 }
 
 impl Grid {
@@ -133,9 +140,9 @@ impl Grid {
             text: String::new(),
             number: None,
             faulty: false,
-            spread: false,
+            has_mixed_times: false,
             arrival: Arrival::First,
-            answered: false,
+            closed: false,
         }
     }
 
@@ -147,8 +154,8 @@ impl Grid {
     /// early by half of it, so that a burst is not cut in two by its jitter. For a tag that the slot has already, that
     /// is the tag's own silence.
     pub fn slots_ahead(&self, readings: Readings, time: Time, step: i64, period: i64) -> i64 {
-        let again = self.first_tag(readings).filter(|tag| tag.age == Some(0));
-        let silence = again.map_or(step, |tag| time.nanoseconds().saturating_sub(tag.at).max(step));
+        let repeated_tag = self.first_tag(readings).filter(|tag| tag.age == Some(0));
+        let silence = repeated_tag.map_or(step, |tag| time.nanoseconds().saturating_sub(tag.at).max(step));
         (self.position + step + silence.min(period) / 2).div_euclid(period).max(0)
     }
 
@@ -163,6 +170,7 @@ impl Grid {
         self.first_tag(readings).is_some_and(|tag| tag.age.is_none())
     }
 
+    /// The tag of the first sensor that `readings` have a value for.
     fn first_tag(&self, readings: Readings) -> Option<&Tag> {
         match readings {
             Readings::One { sensor, .. } => self.tags.get(sensor),
@@ -171,9 +179,9 @@ impl Grid {
     }
 
     /// Notes that the stream's latest time has moved by `step` within the slot.
-    pub fn pass(&mut self, step: i64) {
+    pub fn advance_in_slot(&mut self, step: i64) {
         self.position += step;
-        self.spread = true;
+        self.has_mixed_times = true;
     }
 
     /// Whether `slots` slots without any entry mean that nothing changed, and not that the feed was down.
@@ -194,7 +202,7 @@ impl Grid {
         self.opened_at = 0;
         self.text.clear();
         self.arrival = Arrival::Later { step, rows: 1 };
-        self.answered = false;
+        self.closed = false;
     }
 
     /// Where an entry that comes `step` after the latest lies in the slot that is `distance` after the open one.
@@ -218,7 +226,9 @@ impl Grid {
         let at = time.nanoseconds();
         match readings {
             Readings::One { sensor, value } => {
-                self.arrived += self.tags.get_mut(sensor).map_or(0, |tag| usize::from(tag.receive(value, at)));
+                if let Some(tag) = self.tags.get_mut(sensor) {
+                    self.arrived += usize::from(tag.receive(value, at));
+                }
             }
             Readings::Row(values) => {
                 for (tag, &value) in self.tags.iter_mut().zip(values).filter(|(_, value)| value.is_finite()) {
@@ -234,7 +244,7 @@ impl Grid {
         values.clear();
         values.extend(self.tags.iter().zip(on_change).map(|(tag, &known)| tag.value(known)));
         let mut time = self.opened;
-        if self.text.is_empty() || (self.spread && self.opened_at != 0) {
+        if self.text.is_empty() || (self.has_mixed_times && self.opened_at != 0) {
             time = time.plus(-self.opened_at);
             self.text = time.to_string();
         }

@@ -7,19 +7,21 @@ use super::decimate::Filtered;
 use super::entry::{Entry, Origin, Readings, is_sparse, mixed};
 use super::grid::Grid;
 use super::outlet::Outlet;
-use super::tally::Oddity;
-use super::tempo::{Arrival, Beat, Tempo};
+use super::tally::Irregularity;
+use super::tempo::{Arrival, Disposition, Tempo};
 use crate::table::{Clock, Period, Problem, Time};
 
 /// A leap forward is taken back if the old times go on within this many entries: it was a wrong stamp.
-const PROBATION: u32 = 1000;
+const LEAP_WATCH_ENTRIES: u32 = 1000;
 /// Only a step of more than this many of the one before is watched in that way.
-const LEAP: i64 = 100;
+const LEAP_FACTOR: i64 = 100;
 /// The late entries in a row that show an input to be out of order: each older than the last, or of a tag that has never
 /// been on time.
 const BACKWARD_RUN: u32 = 20;
 /// The slow steps from its start after which a feed is refused.
 const SLOW_FEED: u32 = 10;
+/// The share by which a single step may be rounded for a message.
+const STEP_ROUNDING: f64 = 0.02;
 /// The most slots without an entry that are filled with held readings. A longer silence is a gap.
 const LONGEST_QUIET: i64 = 100;
 
@@ -35,16 +37,20 @@ pub(super) struct Lane {
     /// Whether the grid holds only a sparse first row, which the next may or may not add to.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     on_trial: bool,
+    /// The stream's part in the decimation filter.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub filtered: Option<Filtered>,
     /// The last row's missing values, if it had some.
     #[serde(skip_serializing_if = "Option::is_none")]
-    holes: Option<Holes>,
+    holes: Option<MissingPattern>,
     /// The first row's fingerprint, and whether it has come again since the time last moved on.
-    opener: Option<u64>,
+    #[serde(rename = "opener")]
+    first_fingerprint: Option<u64>,
     replaying: bool,
     /// The longest recent step.
-    stride: i64,
+    #[serde(rename = "stride")]
+    longest_step: i64,
+    /// The leap that is being watched.
     #[serde(skip_serializing_if = "Option::is_none")]
     leap: Option<Leap>,
     /// The last leap that was taken back, and the latest time that had followed it.
@@ -58,21 +64,24 @@ pub(super) struct Lane {
     backward_run: u32,
 }
 
+/// Which values a row lacks.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Holes {
+struct MissingPattern {
     /// A hash of where they are.
     pattern: u64,
+    /// Whether the row has readings, but for no more than half of the sensors.
     sparse: bool,
 }
 
-impl Holes {
-    fn of(values: &[f64]) -> Option<Holes> {
+impl MissingPattern {
+    fn of(values: &[f64]) -> Option<MissingPattern> {
+        // Unlike `all`, this has no branch, and becomes vector instructions.
         if values.iter().fold(true, |complete, value| complete & value.is_finite()) {
             return None;
         }
         let missing = values.iter().zip(1..).filter(|(value, _)| !value.is_finite());
-        Some(Holes {
-            pattern: missing.map(|(_, place)| mixed(place)).fold(0, u64::wrapping_add),
+        Some(MissingPattern {
+            pattern: missing.map(|(_, position)| mixed(position)).fold(0, u64::wrapping_add),
             sparse: is_sparse(values),
         })
     }
@@ -85,6 +94,7 @@ struct Leap {
     to: Time,
     /// That of the row at which it landed.
     fingerprint: Option<u64>,
+    /// The entries that have come since.
     entries: u32,
 }
 
@@ -100,7 +110,7 @@ impl Lane {
 
     /// Whether readings are waiting for the rest of their row.
     pub fn is_waiting(&self) -> bool {
-        self.grid.as_ref().is_some_and(|grid| !grid.answered)
+        self.grid.as_ref().is_some_and(|grid| !grid.closed)
     }
 
     /// Whether one that was read from a file suits this many sensors.
@@ -113,9 +123,9 @@ impl Lane {
     pub fn push(&mut self, entry: &Entry, outlet: &mut Outlet) -> Result<(), Problem> {
         let Entry { mut origin, readings } = *entry;
         let Some(mut time) = origin.time else {
-            outlet.untimed(&origin, readings);
+            outlet.tally_untimed(&origin, readings);
             let Readings::Row(values) = readings else { return Ok(()) };
-            return outlet.send(&mut self.filtered, &origin, values, Beat::Next);
+            return outlet.send(&mut self.filtered, &origin, values, Disposition::Next);
         };
         let period = outlet.period(time.clock());
         let arrival = self.arrive(&mut time, entry, period, outlet)?;
@@ -144,9 +154,9 @@ impl Lane {
             self.cursor = Cursor::at(latest);
         }
         let before = self.cursor.latest();
-        let back = match self.cursor.advance(time, fingerprint, period.unwrap_or(0)) {
+        let back = match self.cursor.advance(time, fingerprint, period) {
             Move::First => {
-                self.opener = fingerprint;
+                self.first_fingerprint = fingerprint;
                 self.has_one_time = true;
                 return Ok(Some(Arrival::First));
             }
@@ -160,48 +170,75 @@ impl Lane {
             }
             Move::Tie => return Ok(Some(Arrival::Tie)),
             Move::Repeat => {
-                outlet.tally(Oddity::Repeated, &entry.origin);
+                outlet.tally(Irregularity::Repeated, &entry.origin);
                 return Ok(None);
             }
             Move::Earlier { back } => back,
         };
-        if let Some(grid) = &mut self.grid
-            && period.is_some_and(|period| grid.takes_late(entry.readings, *time, back, period))
-        {
-            grid.pass(0);
-            if grid.receive(entry.readings, *time, entry.origin.faulty) {
-                self.answer(entry.origin.stream, outlet)?;
-            }
+        if self.take_late_reading(entry, *time, back, period, outlet)? {
             return Ok(None);
         }
-        self.replaying |= fingerprint.is_some() && fingerprint == self.opener;
-        let is_unheard = self.grid.as_ref().is_some_and(|grid| grid.has_never_had(entry.readings));
-        let is_unsorted = back >= self.back || is_unheard;
-        self.backward_run =
-            if is_unsorted { self.backward_run.saturating_add(u32::from(back != self.back)) } else { 0 };
-        self.back = back;
-        // Without a date, a clock that goes back has started a new run. With one, only a wrong leap is taken back.
-        let new_run = time.clock() != Clock::Calendar && !self.replaying && fingerprint.is_some();
-        let leapt_wrongly = self.leap.is_some_and(|leap| {
-            let since = time.nanoseconds_since(leap.from);
-            since > 0 && since < leap.to.nanoseconds_since(*time)
-        });
-        let began_wrongly = self.has_one_time && period.is_some_and(|period| back / LEAP > period);
-        if new_run || leapt_wrongly || began_wrongly {
+        self.count_backward_run(entry.readings, back);
+        self.replaying |= fingerprint.is_some() && fingerprint == self.first_fingerprint;
+        if self.clock_starts_again(*time, back, period, fingerprint) {
             self.undone = self.leap.take().zip(before);
             self.has_one_time = false;
             self.cursor = Cursor::default();
-            self.cursor.advance(time, fingerprint, 0);
-            outlet.tally(Oddity::Restarted, &entry.origin);
+            self.cursor.advance(time, fingerprint, None);
+            outlet.tally(Irregularity::Restarted, &entry.origin);
             return Ok(Some(Arrival::Restart));
         }
         if self.backward_run >= BACKWARD_RUN && outlet.refuses(&entry.origin) {
             return Err(Problem::Unsorted);
         }
-        outlet.tally(Oddity::Late, &entry.origin);
+        outlet.tally(Irregularity::Late, &entry.origin);
         Ok(None)
     }
 
+    /// Takes an entry that lies `back` before the latest time into the open slot, if it is still of use there.
+    fn take_late_reading(
+        &mut self,
+        entry: &Entry,
+        time: Time,
+        back: i64,
+        period: Option<i64>,
+        outlet: &mut Outlet,
+    ) -> Result<bool, Problem> {
+        let Some(grid) = &mut self.grid else { return Ok(false) };
+        if !period.is_some_and(|period| grid.takes_late(entry.readings, time, back, period)) {
+            return Ok(false);
+        }
+        grid.advance_in_slot(0);
+        if grid.receive(entry.readings, time, entry.origin.faulty) {
+            self.close_slot(entry.origin.stream, outlet)?;
+        }
+        Ok(true)
+    }
+
+    /// Counts a late entry if it looks like part of an input that runs newest first, or tag by tag.
+    fn count_backward_run(&mut self, readings: Readings, back: i64) {
+        let is_of_new_tag = self.grid.as_ref().is_some_and(|grid| grid.has_never_had(readings));
+        if back < self.back && !is_of_new_tag {
+            self.backward_run = 0;
+        } else if back != self.back {
+            self.backward_run = self.backward_run.saturating_add(1);
+        }
+        self.back = back;
+    }
+
+    /// Whether a `time` that lies `back` before the latest is the right one, from which the stream goes on.
+    fn clock_starts_again(&self, time: Time, back: i64, period: Option<i64>, fingerprint: Option<u64>) -> bool {
+        // Without a date, a clock that goes back has started a new run. With one, only a wrong leap is taken back.
+        let is_new_run = time.clock() != Clock::Calendar && !self.replaying && fingerprint.is_some();
+        let leapt_wrongly = self.leap.is_some_and(|leap| {
+            let since = time.nanoseconds_since(leap.from);
+            since > 0 && since < leap.to.nanoseconds_since(time)
+        });
+        let began_wrongly = self.has_one_time && period.is_some_and(|period| back / LEAP_FACTOR > period);
+        is_new_run || leapt_wrongly || began_wrongly
+    }
+
+    /// Starts to watch a `step` from `before` to `time` if it is a leap, or else goes on watching the last one.
     fn follow_leaps(
         &mut self,
         before: Option<Time>,
@@ -210,14 +247,20 @@ impl Lane {
         period: Option<i64>,
         fingerprint: Option<u64>,
     ) {
-        let stride = self.stride.max(period.unwrap_or(0));
-        self.leap = match before {
-            Some(from) if step / LEAP > stride => Some(Leap { from, to: time, fingerprint, entries: 0 }),
-            _ => {
-                self.leap.map(|leap| Leap { entries: leap.entries + 1, ..leap }).filter(|leap| leap.entries < PROBATION)
+        let expected = self.longest_step.max(period.unwrap_or(0));
+        if let Some(from) = before
+            && step / LEAP_FACTOR > expected
+        {
+            self.leap = Some(Leap { from, to: time, fingerprint, entries: 0 });
+        } else if let Some(leap) = &mut self.leap {
+            leap.entries += 1;
+            if leap.entries >= LEAP_WATCH_ENTRIES {
+                self.leap = None;
             }
-        };
-        self.stride = step.min(stride.saturating_mul(LEAP).max(1)).max(self.stride - self.stride / 16);
+        }
+        // A leap counts as no longer than a step may be, and a long step fades by a sixteenth with each later one.
+        let capped_step = step.min(expected.saturating_mul(LEAP_FACTOR).max(1));
+        self.longest_step = capped_step.max(self.longest_step - self.longest_step / 16);
     }
 
     /// Whether a row is only a part of one, as when each tag or each device writes lines of its own.
@@ -236,26 +279,28 @@ impl Lane {
             Arrival::First | Arrival::Restart => false,
         };
         if std::mem::take(&mut self.on_trial) && !is_close && !outlet.on_change().contains(&true) {
-            self.answer(origin.stream, outlet)?;
+            self.close_slot(origin.stream, outlet)?;
             self.grid = None;
         }
         if self.grid.is_some() {
             return Ok(true);
         }
-        let holes = Holes::of(values);
+        let holes = MissingPattern::of(values);
         let last = std::mem::replace(&mut self.holes, holes);
         let Some(holes) = holes else { return Ok(false) };
         if matches!(arrival, Arrival::First) && holes.sparse {
             self.on_trial = true;
             return Ok(true);
         }
-        let adds = is_close && last.is_some_and(|last| last.pattern != holes.pattern && (last.sparse || holes.sparse));
-        if adds {
+        let adds_to_last_row =
+            is_close && last.is_some_and(|last| last.pattern != holes.pattern && (last.sparse || holes.sparse));
+        if adds_to_last_row {
             // The slot's first part has gone out as if it were all.
-            self.grid = Some(Box::new(Grid::new(outlet.tags(), time, period)));
-            self.grid.iter_mut().for_each(|grid| grid.answered = true);
+            let mut grid = Grid::new(outlet.tags(), time, period);
+            grid.closed = true;
+            self.grid = Some(Box::new(grid));
         }
-        Ok(adds)
+        Ok(adds_to_last_row)
     }
 
     /// Takes an entry into the grid, after closing the slots that its time has left behind.
@@ -269,7 +314,7 @@ impl Lane {
     ) -> Result<(), Problem> {
         let stream = entry.origin.stream;
         if matches!(arrival, Arrival::Restart) {
-            self.answer(stream, outlet)?;
+            self.close_slot(stream, outlet)?;
             self.grid = None;
         }
         match (&mut self.grid, arrival) {
@@ -282,8 +327,8 @@ impl Lane {
             (Some(grid), Arrival::Later { step, .. }) => {
                 match period.map_or(1, |period| grid.slots_ahead(entry.readings, time, step, period)) {
                     0 => {
-                        grid.pass(step);
-                        outlet.tell_of_grid(period);
+                        grid.advance_in_slot(step);
+                        outlet.note_grid(period);
                     }
                     slots => self.open_slot(entry, time, step, slots, period, outlet)?,
                 }
@@ -291,10 +336,10 @@ impl Lane {
             _ => {}
         }
         let complete = self.grid.as_mut().is_some_and(|grid| grid.receive(entry.readings, time, entry.origin.faulty));
-        if complete { self.answer(stream, outlet) } else { Ok(()) }
+        if complete { self.close_slot(stream, outlet) } else { Ok(()) }
     }
 
-    /// Answers the open slot and any quiet ones after it, and opens the one that is `slots` on for an entry.
+    /// Closes the open slot and any quiet ones after it, and opens the one that is `slots` on for an entry.
     fn open_slot(
         &mut self,
         entry: &Entry,
@@ -304,7 +349,7 @@ impl Lane {
         period: Option<i64>,
         outlet: &mut Outlet,
     ) -> Result<(), Problem> {
-        self.answer(entry.origin.stream, outlet)?;
+        self.close_slot(entry.origin.stream, outlet)?;
         let Some(grid) = &self.grid else { return Ok(()) };
         let length = period.unwrap_or(step);
         let position = period.map_or(0, |period| grid.position_after(step, slots * period));
@@ -312,8 +357,10 @@ impl Lane {
         let filled = if quiet { slots - 1 } else { 0 };
         for before in (1..=filled).rev() {
             let slot_time = time.plus(-position - before * length);
-            self.grid.iter_mut().for_each(|grid| grid.open_empty(slot_time, 1, length));
-            self.answer(entry.origin.stream, outlet)?;
+            if let Some(grid) = &mut self.grid {
+                grid.open_empty(slot_time, 1, length);
+            }
+            self.close_slot(entry.origin.stream, outlet)?;
         }
         if let Some(grid) = &mut self.grid {
             let skipped = slots - filled;
@@ -324,9 +371,9 @@ impl Lane {
     }
 
     /// Sends on the open slot's row, unless that has been done.
-    pub fn answer(&mut self, stream: &str, outlet: &mut Outlet) -> Result<(), Problem> {
-        let Some(mut grid) = self.grid.take_if(|grid| !grid.answered) else { return Ok(()) };
-        grid.answered = true;
+    pub fn close_slot(&mut self, stream: &str, outlet: &mut Outlet) -> Result<(), Problem> {
+        let Some(mut grid) = self.grid.take_if(|grid| !grid.closed) else { return Ok(()) };
+        grid.closed = true;
         let arrival = grid.arrival;
         let mut values = std::mem::take(&mut outlet.state.scratch);
         let count = outlet.count_gathered();
@@ -347,9 +394,9 @@ impl Lane {
         period: Option<i64>,
         outlet: &mut Outlet,
     ) -> Result<(), Problem> {
-        let beat = match arrival {
-            Arrival::First => Beat::Next,
-            Arrival::Restart => Beat::AfterGap,
+        let disposition = match arrival {
+            Arrival::First => Disposition::Next,
+            Arrival::Restart => Disposition::AfterGap,
             // A line about something else, such as another device's, at the time of a row that was judged.
             Arrival::Tie if !values.iter().any(|value| value.is_finite()) => return Ok(()),
             Arrival::Tie => self.tempo.tie(),
@@ -365,11 +412,12 @@ impl Lane {
             && outlet.minds_slow_rows()
             && outlet.refuses(origin)
         {
-            return Err(Problem::TooSlow { found: Period::near(step as f64, 0.02).unwrap_or(expected), expected });
+            let found = Period::near(step as f64, STEP_ROUNDING).unwrap_or(expected);
+            return Err(Problem::TooSlow { found, expected });
         }
-        if matches!(arrival, Arrival::Tie) && beat == Beat::Next {
-            outlet.tally(Oddity::Tied, origin);
+        if matches!(arrival, Arrival::Tie) && disposition == Disposition::Next {
+            outlet.tally(Irregularity::Tied, origin);
         }
-        outlet.send(&mut self.filtered, origin, values, beat)
+        outlet.send(&mut self.filtered, origin, values, disposition)
     }
 }

@@ -34,13 +34,14 @@ pub(crate) use rhythm::Rhythm;
 pub use selection::RowRange;
 pub(crate) use selection::Selection;
 #[cfg(feature = "files")]
-pub(crate) use selection::ends;
+pub(crate) use selection::WrittenRange;
 pub(crate) use tables::{InOrder, paced};
 
 use self::decimate::Decimator;
 use self::lane::Lane;
 use self::outlet::{Outlet, OutletState};
 use self::streams::ByStream;
+use super::time::SECOND;
 use super::{Clock, Period, Problem, Recipe, Table, Time};
 
 /// What a timeline holds its rows to.
@@ -50,6 +51,7 @@ pub(crate) struct Pacing {
     pub period: Option<Period>,
     /// Whether the period is one of elapsed time; `None` if it holds for any clock.
     pub elapsed: Option<bool>,
+    /// The factor of decimation.
     pub decimate: Option<usize>,
     /// Whether that is the model's factor, which the user may not have in mind.
     pub decimation_is_remembered: bool,
@@ -89,6 +91,7 @@ pub(crate) enum Stage {
 }
 
 impl Stage {
+    /// How far the rows of a table have come.
     pub fn of(table: &Table) -> Stage {
         match table.recipe() {
             None => Stage::Raw,
@@ -118,7 +121,9 @@ impl SavedLane {
 
     /// The lane of a stream of which only the `latest` time and the `usual` step are known, in seconds.
     pub fn from_seconds(latest: f64, usual: Option<f64>) -> Option<SavedLane> {
-        Some(SavedLane(Lane::resumed(latest.to_string().parse().ok()?, usual.map(|seconds| 1e9 * seconds))))
+        // The parser tells a Unix time from elapsed seconds.
+        let latest: Time = latest.to_string().parse().ok()?;
+        Some(SavedLane(Lane::resumed(latest, usual.map(|seconds| SECOND as f64 * seconds))))
     }
 }
 
@@ -156,16 +161,17 @@ impl Timeline {
         // Streams without times need no lane, of which there could be very many.
         let needs_lane = entry.origin.time.is_some() || !self.passes_untimed(stage);
         let mut outlet = Outlet { state: &mut self.outlet, stage, table };
-        match needs_lane {
-            true => self.lanes.entry(entry.origin.stream).push(entry, &mut outlet),
-            false => Lane::default().push(entry, &mut outlet),
+        if needs_lane {
+            self.lanes.entry(entry.origin.stream).push(entry, &mut outlet)
+        } else {
+            Lane::default().push(entry, &mut outlet)
         }
     }
 
     /// Appends the rows that are still waiting for readings.
     pub fn flush(&mut self, table: &mut Table) -> Result<(), Problem> {
         let mut outlet = Outlet { state: &mut self.outlet, stage: Stage::Raw, table };
-        self.lanes.iter_mut().try_for_each(|(stream, lane)| lane.answer(stream, &mut outlet))
+        self.lanes.iter_mut().try_for_each(|(stream, lane)| lane.close_slot(stream, &mut outlet))
     }
 
     /// A note with the number of rows that were dropped, if it has grown since the last.

@@ -3,8 +3,8 @@
 use super::decimate::{Decimator, Filtered};
 use super::entry::{Origin, Readings};
 use super::selection::Selection;
-use super::tally::{Oddity, Tallies};
-use super::tempo::Beat;
+use super::tally::{Irregularity, Tallies};
+use super::tempo::Disposition;
 use super::{Pacing, Stage};
 use crate::table::{Clock, Period, Problem, Table};
 
@@ -20,11 +20,14 @@ pub(super) struct OutletState {
     pub gathered: usize,
     pub undecimated: usize,
     pub decimated: usize,
-    told_of_grid: bool,
+    /// Whether the user has been told that readings are put on a grid.
+    grid_is_noted: bool,
+    /// Memory for a gathered row, and for a filtered one.
     pub scratch: Vec<f64>,
     filtered: Vec<f64>,
 }
 
+/// Where a lane sends its rows and its notes during one call.
 pub(super) struct Outlet<'a> {
     pub state: &'a mut OutletState,
     /// How far the entries have come already.
@@ -38,10 +41,12 @@ impl Outlet<'_> {
         let pacing = &self.state.pacing;
         let period =
             pacing.period.filter(|_| pacing.elapsed.is_none_or(|elapsed| elapsed == (clock == Clock::Elapsed)));
-        let factor = self.state.decimator.as_ref().filter(|_| self.stage != Stage::Decimated);
-        period.map(|period| (period.nanoseconds() / factor.map_or(1, |decimator| decimator.factor as i64)).max(1))
+        let decimator = self.state.decimator.as_ref().filter(|_| self.stage != Stage::Decimated);
+        let factor = decimator.map_or(1, |decimator| decimator.factor as i64);
+        period.map(|period| (period.nanoseconds() / factor).max(1))
     }
 
+    /// Whether the entries are rows that another timeline has gathered already.
     pub fn rows_are_whole(&self) -> bool {
         self.stage != Stage::Raw
     }
@@ -71,25 +76,30 @@ impl Outlet<'_> {
         self.state.gathered
     }
 
-    pub fn tally(&mut self, oddity: Oddity, origin: &Origin) {
+    /// Counts an irregular row, with a note if one is due.
+    pub fn tally(&mut self, irregularity: Irregularity, origin: &Origin) {
         // The timeline that the rows came through has told of these.
-        if self.stage != Stage::Raw && !matches!(oddity, Oddity::Repeated | Oddity::Late | Oddity::Early) {
+        if self.stage != Stage::Raw
+            && !matches!(irregularity, Irregularity::Repeated | Irregularity::Late | Irregularity::Early)
+        {
             return;
         }
         let period = origin.time.and_then(|time| self.period(time.clock())).and_then(Period::new);
         let pace = || period.map_or("the model's".to_owned(), |period| format!("one every {period}"));
-        self.table.notes.extend(self.state.tallies.count(oddity, origin, self.state.pacing.live, pace));
+        self.table.notes.extend(self.state.tallies.count(irregularity, origin, self.state.pacing.live, pace));
     }
 
-    pub fn untimed(&mut self, origin: &Origin, readings: Readings) {
+    /// Counts an entry without a time, unless it is a row that never had one.
+    pub fn tally_untimed(&mut self, origin: &Origin, readings: Readings) {
         if !origin.text.is_empty() || matches!(readings, Readings::One { .. }) {
-            self.tally(Oddity::Untimed, origin);
+            self.tally(Irregularity::Untimed, origin);
         }
     }
 
-    pub fn tell_of_grid(&mut self, period: Option<i64>) {
+    /// Says once that readings are gathered into rows.
+    pub fn note_grid(&mut self, period: Option<i64>) {
         if let Some(period) = period.and_then(Period::new)
-            && !std::mem::replace(&mut self.state.told_of_grid, true)
+            && !std::mem::replace(&mut self.state.grid_is_noted, true)
         {
             self.table.notes.push(format!("the readings have times of their own, and are put on a grid of {period}"));
         }
@@ -101,16 +111,16 @@ impl Outlet<'_> {
         filtered: &mut Option<Filtered>,
         origin: &Origin,
         values: &[f64],
-        beat: Beat,
+        disposition: Disposition,
     ) -> Result<(), Problem> {
-        let is_slow = beat == Beat::Slow && self.minds_slow_rows();
-        if beat == Beat::Early {
-            self.tally(Oddity::Early, origin);
+        let is_slow = disposition == Disposition::Slow && self.minds_slow_rows();
+        if disposition == Disposition::Early {
+            self.tally(Irregularity::Early, origin);
             return Ok(());
         } else if is_slow {
-            self.tally(Oddity::Slow, origin);
+            self.tally(Irregularity::Slow, origin);
         }
-        let gap = is_slow || beat == Beat::AfterGap;
+        let gap = is_slow || disposition == Disposition::AfterGap;
         let state = &mut *self.state;
         if let Some(selection) = &mut state.selection
             && !selection.holds(origin.number, origin.time, origin.text)?

@@ -12,7 +12,7 @@ pub struct RowRange {
 }
 
 impl RowRange {
-    pub(crate) const ALL: RowRange = RowRange { first: 1, last: None };
+    const ALL: RowRange = RowRange { first: 1, last: None };
 
     /// The first row.
     pub fn first(self) -> usize {
@@ -29,20 +29,31 @@ impl FromStr for RowRange {
     type Err = TableError;
 
     fn from_str(text: &str) -> Result<RowRange, TableError> {
-        match ends(text) {
-            Some((first, last)) if first >= 1 && last.is_none_or(|last| last >= first) => Ok(RowRange { first, last }),
+        match WrittenRange::parse(text) {
+            Some(WrittenRange { first, last }) if first >= 1 && last.is_none_or(|last| last >= first) => {
+                Ok(RowRange { first, last })
+            }
             _ => Err(Problem::BadRows(text.to_owned()).into()),
         }
     }
 }
 
-/// The ends of a range of rows or columns as written, in whatever order.
-pub(crate) fn ends(text: &str) -> Option<(usize, Option<usize>)> {
-    let (first, last) = text.split_once(['-', '\u{2013}']).unwrap_or((text, text));
-    match (first.trim(), last.trim()) {
-        (first, "") => Some((first.parse().ok()?, None)),
-        ("", last) => Some((1, Some(last.parse().ok()?))),
-        (first, last) => Some((first.parse().ok()?, Some(last.parse().ok()?))),
+/// The ends of a range of rows or columns as written, which may be in the wrong order.
+pub(crate) struct WrittenRange {
+    pub first: usize,
+    /// `None` if it is left open.
+    pub last: Option<usize>,
+}
+
+impl WrittenRange {
+    /// Reads `1-400`, `201-`, `-400` or `7`, with a hyphen or a dash.
+    pub fn parse(text: &str) -> Option<WrittenRange> {
+        let (first, last) = text.split_once(['-', '\u{2013}']).unwrap_or((text, text));
+        match (first.trim(), last.trim()) {
+            (first, "") => Some(WrittenRange { first: first.parse().ok()?, last: None }),
+            ("", last) => Some(WrittenRange { first: 1, last: Some(last.parse().ok()?) }),
+            (first, last) => Some(WrittenRange { first: first.parse().ok()?, last: Some(last.parse().ok()?) }),
+        }
     }
 }
 
@@ -53,7 +64,7 @@ pub(crate) struct Selection {
     from: Option<Time>,
     until: Option<Time>,
     /// Whether the last row with a time was within the range of time.
-    under_way: bool,
+    in_time_range: bool,
     /// The highest row number so far, and how many rows were chosen.
     seen: usize,
     chosen: usize,
@@ -69,7 +80,7 @@ impl Selection {
             rows: rows.unwrap_or(RowRange::ALL),
             from: from.map(bound).transpose()?,
             until: until.map(bound).transpose()?,
-            under_way: from.is_none(),
+            in_time_range: from.is_none(),
             seen: 0,
             chosen: 0,
             first_time: String::new(),
@@ -102,7 +113,7 @@ impl Selection {
             let time = time.ok_or_else(|| Problem::BadTime(text.to_owned()))?;
             let within = self.contains(time, text)?;
             // While it is not known whether the day or the month comes first, both readings have to agree.
-            let orders = time.doubt().map_or(&[][..], |doubt| doubt.orders());
+            let orders = time.ambiguous_date().map_or(&[][..], |date| date.orders());
             for &order in orders.iter().filter(|&&order| order != DateOrder::YearFirst) {
                 if time.in_order(order).map_or(Ok(within), |other| self.contains(other, text))? != within {
                     return Err(Problem::AmbiguousDate(text.to_owned()));
@@ -112,12 +123,13 @@ impl Selection {
                 text.clone_into(&mut self.first_time);
             }
             text.clone_into(&mut self.last_time);
-            self.under_way = within;
+            self.in_time_range = within;
         }
-        self.chosen += usize::from(self.under_way);
-        Ok(self.under_way)
+        self.chosen += usize::from(self.in_time_range);
+        Ok(self.in_time_range)
     }
 
+    /// Whether a `time`, written as `text`, is within the range of time.
     fn contains(&self, time: Time, text: &str) -> Result<bool, Problem> {
         let reached = |bound| time.has_reached(bound).ok_or_else(|| Problem::UnlikeBound(text.to_owned()));
         Ok(self.from.map_or(Ok(true), reached)? && !self.until.map_or(Ok(false), reached)?)

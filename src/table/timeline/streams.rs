@@ -8,7 +8,8 @@ use crate::table::texts::same;
 #[derive(Clone, Default)]
 pub(super) struct ByStream<T> {
     items: Vec<(String, T)>,
-    places: HashMap<String, usize>,
+    indices: HashMap<String, usize>,
+    /// The index of the item that was asked for last.
     last: usize,
 }
 
@@ -16,8 +17,8 @@ impl<T: Default> ByStream<T> {
     /// The stream's item, which is added if it is new.
     pub fn entry(&mut self, name: &str) -> &mut T {
         if self.items.get(self.last).is_none_or(|(last, _)| !same(last, name)) {
-            self.last = self.places.get(name).copied().unwrap_or_else(|| {
-                self.places.insert(name.to_owned(), self.items.len());
+            self.last = self.indices.get(name).copied().unwrap_or_else(|| {
+                self.indices.insert(name.to_owned(), self.items.len());
                 self.items.push((name.to_owned(), T::default()));
                 self.items.len() - 1
             });
@@ -26,14 +27,14 @@ impl<T: Default> ByStream<T> {
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {
-        self.places.get(name).map(|&place| &self.items[place].1)
+        self.indices.get(name).map(|&index| &self.items[index].1)
     }
 
     pub fn remove(&mut self, name: &str) {
-        let Some(place) = self.places.remove(name) else { return };
-        self.items.swap_remove(place);
-        if let Some((moved, _)) = self.items.get(place) {
-            self.places.insert(moved.clone(), place);
+        let Some(index) = self.indices.remove(name) else { return };
+        self.items.swap_remove(index);
+        if let Some((moved, _)) = self.items.get(index) {
+            self.indices.insert(moved.clone(), index);
         }
     }
 

@@ -14,7 +14,9 @@ pub(crate) struct InOrder<'a> {
 impl<'a> InOrder<'a> {
     pub fn new(table: &'a Table) -> Result<InOrder<'a>, Problem> {
         let mut rhythm = Rhythm::default();
-        (0..table.rows()).for_each(|index| rhythm.add(&table.entry(index)));
+        for index in 0..table.rows() {
+            rhythm.add(&table.entry(index));
+        }
         if rhythm.is_in_order() || table.recipe().is_some() {
             return Ok(InOrder { table, order: None, rhythm });
         }
@@ -24,9 +26,9 @@ impl<'a> InOrder<'a> {
 
     /// Each row's index in the table, and the row.
     pub fn entries(&self) -> impl Iterator<Item = (usize, Entry<'a>)> {
-        (0..self.order.as_ref().map_or(self.table.rows(), Ordered::len)).map(|place| match &self.order {
-            Some(order) => (order.index(place), order.entry(place, |index| self.table.entry(index))),
-            None => (place, self.table.entry(place)),
+        (0..self.order.as_ref().map_or(self.table.rows(), Ordered::len)).map(|rank| match &self.order {
+            Some(order) => (order.index(rank), order.entry(rank, |index| self.table.entry(index))),
+            None => (rank, self.table.entry(rank)),
         })
     }
 }
@@ -45,7 +47,9 @@ pub(crate) fn paced(table: &Table, like: &Recipe) -> Result<Option<Table>, Probl
     rows.rhythm.complete(&mut recipe, table.names())?;
     let mut timeline = Timeline::new(Pacing::new(&recipe, table.names()))?;
     let mut paced = Table::empty(table.names().to_vec(), table.extras());
-    rows.entries().try_for_each(|(_, entry)| timeline.push(&entry, Stage::of(table), &mut paced))?;
+    for (_, entry) in rows.entries() {
+        timeline.push(&entry, Stage::of(table), &mut paced)?;
+    }
     timeline.finish(&mut paced)?;
     paced.recipe = Some(recipe);
     paced.source.clone_from(&table.source);

@@ -13,24 +13,25 @@ const SLOW_RUN: u32 = 8;
 const SLOW_START: u32 = 3;
 /// A running mean takes this share of each new step, and so follows a change within some tens of rows.
 const SMOOTHING: f64 = 0.125;
+/// A step counts as at most this many periods towards the spacing, so that a pause does not hide a fast feed.
+const LONGEST_SPACING: f64 = 1.25;
 
 /// How an entry that is not dropped follows the one before.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum Arrival {
+    /// It is its stream's first.
     First,
     /// The clock was set anew, so the step is not known.
     Restart,
+    /// At the same time.
     Tie,
     /// By `step` nanoseconds, after `rows` rows had shared the time before.
-    Later {
-        step: i64,
-        rows: u32,
-    },
+    Later { step: i64, rows: u32 },
 }
 
 /// What becomes of a row.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Beat {
+pub(super) enum Disposition {
     /// It is judged, as the successor of the row before.
     Next,
     /// It is judged, but not compared with the row before.
@@ -50,7 +51,9 @@ pub(super) struct Tempo {
     spacing: Option<f64>,
     /// How long ago the last kept row was due.
     since_due: i64,
+    /// The latest steps in a row that were too slow.
     slow_steps: u32,
+    /// Whether any step has not been.
     has_kept_pace: bool,
 }
 
@@ -71,24 +74,25 @@ impl Tempo {
     }
 
     /// Takes in a row that has the time of the one before, as under a clock that shows only minutes.
-    pub fn tie(&self) -> Beat {
-        if self.is_fast() { Beat::Early } else { Beat::Next }
+    pub fn tie(&self) -> Disposition {
+        if self.is_fast() { Disposition::Early } else { Disposition::Next }
     }
 
     /// Takes in a row that comes `step` after a time that `rows` rows shared.
-    pub fn later(&mut self, step: i64, rows: u32, period: Option<i64>) -> Beat {
+    pub fn later(&mut self, step: i64, rows: u32, period: Option<i64>) -> Disposition {
         let length = step as f64;
         let rows = f64::from(rows.max(1));
         let expected = period.map(|period| period as f64 * rows);
         let usual = self.usual.or(expected).unwrap_or(length);
         let is_gap = length > GAP * usual.max(expected.unwrap_or(0.0));
         self.usual = Some(usual + SMOOTHING * (length.min(2.0 * GAP * usual) - usual));
-        let beat = if is_gap { Beat::AfterGap } else { Beat::Next };
-        let Some(period) = period else { return beat };
+        let disposition = if is_gap { Disposition::AfterGap } else { Disposition::Next };
+        let Some(period) = period else { return disposition };
 
         let periods = length / rows / period as f64;
         self.spacing = Some(match self.spacing {
-            Some(spacing) => spacing + SMOOTHING * (periods.min(1.25) - spacing),
+            Some(spacing) => spacing + SMOOTHING * (periods.min(LONGEST_SPACING) - spacing),
+            // One step that is only a little short may be jitter.
             None if periods > 0.5 => 1.0,
             None => periods,
         });
@@ -98,14 +102,15 @@ impl Tempo {
             // Of faster rows, the one nearest to each due time is kept.
             self.since_due += step;
             if self.since_due + step / 2 < period {
-                return Beat::Early;
+                return Disposition::Early;
             }
             let tolerance = step.min(period) / 2;
             self.since_due = (self.since_due - period).clamp(-tolerance, tolerance);
         } else {
             self.since_due = 0;
         }
-        if self.slow_steps >= if self.has_kept_pace { SLOW_RUN } else { SLOW_START } { Beat::Slow } else { beat }
+        let telling_steps = if self.has_kept_pace { SLOW_RUN } else { SLOW_START };
+        if self.slow_steps >= telling_steps { Disposition::Slow } else { disposition }
     }
 
     fn is_fast(&self) -> bool {

@@ -1,16 +1,16 @@
 //! The formats, each of which opens its input as a source of records.
 //!
-//! [`text`], [`json`] and [`parquet`] stream. [`xlsx`] and [`transpose`] rewrite their table as text in memory, so that
-//! titles, units and footers are found in one way. [`numpy`] and [`matlab`] load [`arrays`].
+//! [`text`], [`json`] and [`parquet`] stream. A sheet of [`xlsx`], and a table that is transposed, is rewritten as text
+//! [`in_memory`], so that titles, units and footers are found in one way. [`numpy`] and [`matlab`] load [`arrays`].
 
 mod arrays;
+mod in_memory;
 mod json;
 mod matlab;
 mod numpy;
 mod parquet;
-mod stamps;
 mod text;
-mod transpose;
+mod timestamps;
 mod xlsx;
 
 use std::io::Read;
@@ -18,7 +18,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use self::text::Lines;
-use super::source::{Opened, Opener};
+use super::source::{Input, Opened, Opener};
 use super::{MAX_LOADED_BYTES, ReadOptions};
 use crate::table::{Problem, TableError};
 
@@ -32,11 +32,13 @@ pub fn opener<'a>(path: &'a Path, options: &'a ReadOptions) -> Result<Opener<'a>
         "mat" => arrays::opener(matlab::load(path, options)?, options)?,
         "parquet" | "parq" | "pq" if options.transpose => return Err(Problem::CannotTranspose.into()),
         "parquet" | "parq" | "pq" => Box::new(|| parquet::open(path, options)),
-        _ if has_json_ending(path) || lines()?.holds_json()? => match options.transpose {
-            true => return Err(Problem::CannotTranspose.into()),
-            false => json::opener(lines, options)?,
-        },
-        _ if options.transpose => transpose::load(lines()?, options)?,
+        _ if has_json_ending(path) || lines()?.holds_json()? => {
+            if options.transpose {
+                return Err(Problem::CannotTranspose.into());
+            }
+            json::opener(lines, options)?
+        }
+        _ if options.transpose => in_memory::transposed(lines()?, options)?,
         _ => Box::new(move || text::open(lines()?, None, options)),
     })
 }
@@ -51,7 +53,7 @@ pub fn live(input: Box<dyn Read>, options: &ReadOptions) -> Result<Opened, Table
     if options.transpose {
         return Err(Problem::CannotTranspose.into());
     }
-    let mut lines = Lines::new(input, true)?.skipping(options.skip)?;
+    let mut lines = Lines::new(input, Input::Live)?.skipping(options.skip)?;
     if lines.holds_json()? { json::live(lines, options) } else { text::open(lines, None, options) }
 }
 

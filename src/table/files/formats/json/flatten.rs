@@ -7,8 +7,11 @@ use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::paths::{Paths, ROOT};
-use crate::table::error::Place;
+use crate::table::error::Location;
 use crate::table::files::record::{Cell, Record};
+
+/// An index beyond the store, where every cell is empty.
+const NO_CELL: usize = usize::MAX;
 
 /// The records of one value.
 #[derive(Default)]
@@ -17,13 +20,14 @@ pub struct Flattened {
     store: Record,
     /// The value itself, and then each object that stands in a list.
     groups: Vec<Group>,
-    cells: Vec<Placed>,
+    cells: Vec<CellLink>,
     /// The first group that has not been given out.
     next: usize,
     /// For each column of the record being made, its cell in the store.
     row: Vec<usize>,
 }
 
+/// An object whose cells belong together.
 struct Group {
     /// The group whose list it stands in.
     outer: Option<usize>,
@@ -34,14 +38,14 @@ struct Group {
 }
 
 /// Where the cell with the same index in the store belongs.
-struct Placed {
+struct CellLink {
     column: usize,
     /// Its group's cell before it.
     previous: Option<usize>,
 }
 
 impl Flattened {
-    /// Reads `text`, and adds its new keys to `paths` if it is sound.
+    /// Reads `text`, and adds its new keys to `paths` if it is valid JSON.
     pub fn read(&mut self, text: &str, paths: &mut Paths) -> serde_json::Result<()> {
         let mut outcome = self.parse(text, paths);
         // Python writes these for a missing value, although JSON has no such words.
@@ -54,17 +58,18 @@ impl Flattened {
     }
 
     fn parse(&mut self, text: &str, paths: &mut Paths) -> serde_json::Result<()> {
-        self.store.start(Place::Unknown);
+        self.store.start(Location::Unknown);
         self.cells.clear();
         self.groups.clear();
         self.groups.push(Group { outer: None, has_inner: false, last: None });
         self.next = 0;
-        let mut walk = Walk { flattened: self, paths, text, is_sound: None };
+        let mut walk = Walk { flattened: self, paths, text, is_valid: None };
         let mut parser = serde_json::Deserializer::from_str(text);
         Value { walk: &mut walk, node: ROOT, outer: ROOT, group: 0, in_list: false }.deserialize(&mut parser)?;
         parser.end()
     }
 
+    /// Whether a record is left to take.
     pub fn has_record(&mut self) -> bool {
         while self.groups.get(self.next).is_some_and(|group| group.has_inner) {
             self.next += 1;
@@ -75,25 +80,30 @@ impl Flattened {
     /// Appends the next record's first `columns` to `record`. A cell of its own goes before one from around it.
     pub fn take_record(&mut self, record: &mut Record, columns: usize) {
         self.row.clear();
-        self.row.resize(columns, usize::MAX);
+        self.row.resize(columns, NO_CELL);
         for group in std::iter::successors(Some(self.next), |&group| self.groups[group].outer) {
             for cell in std::iter::successors(self.groups[group].last, |&cell| self.cells[cell].previous) {
-                if let Some(place @ &mut usize::MAX) = self.row.get_mut(self.cells[cell].column) {
-                    *place = cell;
+                if let Some(slot) = self.row.get_mut(self.cells[cell].column)
+                    && *slot == NO_CELL
+                {
+                    *slot = cell;
                 }
             }
         }
-        self.row.iter().for_each(|&cell| record.push(self.store.get(cell)));
+        for &cell in &self.row {
+            record.push(self.store.get(cell));
+        }
         self.next += 1;
     }
 }
 
+/// What the parts of one text share while it is parsed.
 struct Walk<'a> {
     flattened: &'a mut Flattened,
     paths: &'a mut Paths,
     text: &'a str,
     /// Whether the whole text is JSON, once that has mattered.
-    is_sound: Option<bool>,
+    is_valid: Option<bool>,
 }
 
 /// A value that is about to be read.
@@ -107,6 +117,7 @@ struct Value<'a, 'b> {
 }
 
 impl Value<'_, '_> {
+    /// Lets `push` append the value to the store, and links it to its column and its group.
     fn store<E: Error>(self, push: impl FnOnce(&mut Record)) -> Result<(), E> {
         if self.node == ROOT {
             return Err(E::custom("not an object"));
@@ -116,7 +127,7 @@ impl Value<'_, '_> {
             let Flattened { store, groups, cells, .. } = &mut *self.walk.flattened;
             push(store);
             let column = self.walk.paths.column(self.node, store.get(cells.len()));
-            cells.push(Placed { column, previous: groups[self.group].last.replace(cells.len()) });
+            cells.push(CellLink { column, previous: groups[self.group].last.replace(cells.len()) });
         }
         Ok(())
     }
@@ -187,8 +198,8 @@ impl<'de> Visitor<'de> for Value<'_, '_> {
         while let Some(Key(name)) = entries.next_key()? {
             let mut child = walk.paths.find(node, position, &name, object);
             // A broken line must not leave keys behind.
-            let is_sound = || serde_json::from_str::<IgnoredAny>(walk.text).is_ok();
-            if child.is_none() && !walk.paths.is_full() && *walk.is_sound.get_or_insert_with(is_sound) {
+            let is_valid = || serde_json::from_str::<IgnoredAny>(walk.text).is_ok();
+            if child.is_none() && !walk.paths.is_full() && *walk.is_valid.get_or_insert_with(is_valid) {
                 child = Some(walk.paths.add(node, &name, object));
             }
             match child {

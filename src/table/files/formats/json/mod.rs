@@ -7,9 +7,9 @@ mod paths;
 use self::flatten::Flattened;
 use self::paths::Paths;
 use super::text::{Line, Lines};
-use crate::table::error::Place;
+use crate::table::error::Location;
 use crate::table::files::record::Record;
-use crate::table::files::source::{Head, Opened, Opener, SAMPLE_ROWS, Source, Step};
+use crate::table::files::source::{Alias, Head, Input, Opened, Opener, SAMPLE_ROWS, Sample, Source, Step, Wait};
 use crate::table::files::{MAX_COLUMNS, ReadOptions};
 use crate::table::names::quote;
 use crate::table::{Problem, TableError};
@@ -25,13 +25,15 @@ pub fn opener<'a>(
     let mut rows = Rows::new(lines()?, Paths::default(), options);
     rows.wanted = 0;
     let mut record = Record::default();
-    let mut from_the_start = 0;
-    while rows.next(&mut record, &mut Vec::new(), true)? == Step::Row {
-        from_the_start = if from_the_start == 0 { rows.paths.len() } else { from_the_start };
+    let mut first_columns = 0;
+    while rows.next(&mut record, &mut Vec::new(), Wait::Yes)? == Step::Row {
+        if first_columns == 0 {
+            first_columns = rows.paths.len();
+        }
     }
     Ok(Box::new(move || {
         let mut opened = Rows::new(lines()?, rows.paths.clone(), options).open()?;
-        opened.head.latecomers = (from_the_start..rows.paths.len()).collect();
+        opened.head.new_columns = (first_columns..rows.paths.len()).collect();
         Ok(opened)
     }))
 }
@@ -43,6 +45,13 @@ pub fn live(lines: Lines, options: &ReadOptions) -> Result<Opened, TableError> {
     Ok(opened)
 }
 
+/// Why a value could not be read.
+struct Flaw {
+    problem: Problem,
+    line: usize,
+}
+
+/// The source of records for JSON.
 struct Rows {
     lines: Lines,
     line: Line,
@@ -52,8 +61,9 @@ struct Rows {
     /// The records of the last value.
     flattened: Flattened,
     options: ReadOptions,
-    /// The columns that the last head had, and those that will be looked at.
+    /// The columns that the last head had.
     known: usize,
+    /// The columns that will be looked at.
     wanted: usize,
 }
 
@@ -90,16 +100,18 @@ impl Rows {
             }
         }
         if self.paths.len() == 0 {
-            return Err(first_flaw.map_or(Problem::NoRows.into(), |(problem, line)| problem.at(line)));
+            return Err(first_flaw.map_or(Problem::NoRows.into(), |flaw| flaw.problem.at(flaw.line)));
         }
         self.lines.unread.extend(skipped);
         self.flattened = Flattened::default();
         self.known = self.paths.len();
         let header = self.paths.names(&self.options);
-        let variables = self.paths.full_names().zip(0..).map(|(name, at)| (name, at..at + 1)).collect();
-        let (live, mark) = (self.lines.live, self.options.decimal);
-        let mut opened = Opened::sampled(&header, self, live, mark)?;
-        opened.head.variables = variables;
+        let aliases =
+            self.paths.full_names().enumerate().map(|(at, name)| Alias { name, columns: at..at + 1 }).collect();
+        let input = if self.lines.live { Input::Live } else { Input::File };
+        let mark = self.options.decimal;
+        let mut opened = Opened::sampled(&header, self, input, mark)?;
+        opened.head.aliases = aliases;
         opened.head.is_json = true;
         Ok(opened)
     }
@@ -128,19 +140,23 @@ impl Rows {
         Ok(true)
     }
 
-    /// Makes records of the value that was read, or gives what is wrong with it and on which line.
-    fn flatten(&mut self) -> Result<(), (Problem, usize)> {
-        let number = self.line.number;
-        self.line.flaw.take().map_or(Ok(()), |flaw| Err((flaw, number)))?;
-        let outcome = self.flattened.read(&self.line.text, &mut self.paths);
-        outcome.map_err(|error| (Problem::BadJson(error.column().max(1)), number + error.line().max(1) - 1))
+    /// Makes records of the value that was read.
+    fn flatten(&mut self) -> Result<(), Flaw> {
+        let first_line = self.line.number;
+        if let Some(problem) = self.line.flaw.take() {
+            return Err(Flaw { problem, line: first_line });
+        }
+        self.flattened.read(&self.line.text, &mut self.paths).map_err(|error| Flaw {
+            problem: Problem::BadJson(error.column().max(1)),
+            line: first_line + error.line().max(1) - 1,
+        })
     }
 }
 
 impl Source for Rows {
-    fn next(&mut self, record: &mut Record, notes: &mut Vec<String>, wait: bool) -> Result<Step, TableError> {
+    fn next(&mut self, record: &mut Record, notes: &mut Vec<String>, wait: Wait) -> Result<Step, TableError> {
         while !self.flattened.has_record() {
-            if !wait && !self.lines.has_line() {
+            if wait == Wait::No && !self.lines.has_line() {
                 return Ok(Step::Pending);
             }
             if !self.read_value()? {
@@ -149,21 +165,22 @@ impl Source for Rows {
             if self.line.flaw.is_none() && self.line.text.trim().is_empty() {
                 continue;
             }
-            let Err((problem, line)) = self.flatten() else { continue };
+            let Err(Flaw { problem, line }) = self.flatten() else { continue };
             // A copy of a log that was still being written may start and end in mid-line.
             let starts_late = line == 1 && !self.line.text.trim_start().starts_with(['{', '[']) && self.paths.len() > 0;
-            if starts_late || (self.line.unfinished && line > 1 && !self.line.text.contains('\n')) {
+            let ends_early = self.line.unfinished && line > 1 && !self.line.text.contains('\n');
+            if starts_late || ends_early {
                 notes.push(format!("skipped line {line}, of which only a part is there: {}", quote(&self.line.text)));
                 continue;
             }
-            record.start(Place::Line(line));
+            record.start(Location::Line(line));
             record.flaw = Some(problem);
             return Ok(Step::Row);
         }
         if self.paths.is_full() && !self.lines.live {
             return Err(Problem::TooManyColumns(MAX_COLUMNS).at(self.line.number));
         }
-        record.start(Place::Line(self.line.number));
+        record.start(Location::Line(self.line.number));
         self.flattened.take_record(record, self.paths.len().min(self.wanted));
         Ok(Step::Row)
     }
@@ -173,10 +190,12 @@ impl Source for Rows {
     }
 
     fn new_head(&mut self) -> Option<Head> {
-        let latecomers: Vec<usize> = (self.known..self.paths.len()).collect();
-        self.known = latecomers.last()? + 1;
-        let head = Head::new(&self.paths.names(&self.options), true, vec![self.paths.examples()], self.options.decimal);
-        Some(Head { open_ended: true, is_json: true, latecomers, ..head })
+        let new_columns: Vec<usize> = (self.known..self.paths.len()).collect();
+        self.known = new_columns.last()? + 1;
+        let header = self.paths.names(&self.options);
+        let rows = vec![self.paths.examples()];
+        let head = Head::new(Sample { header: &header, has_header: true, rows, mark: self.options.decimal });
+        Some(Head { open_ended: true, is_json: true, new_columns, ..head })
     }
 }
 

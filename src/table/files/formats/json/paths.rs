@@ -7,7 +7,7 @@ use crate::table::files::structure::is_value_name;
 use crate::table::files::{Columns, MAX_COLUMNS, ReadOptions};
 use crate::table::names::key;
 
-/// The place of the outermost object's keys.
+/// The node of the outermost object's keys.
 pub const ROOT: usize = 0;
 
 /// A tree of the keys that have come, with a column for each that held a value.
@@ -19,12 +19,14 @@ pub struct Paths {
     objects: u64,
 }
 
+/// One key.
 #[derive(Clone, Default)]
 struct Node {
     name: String,
     parent: usize,
     /// In the order in which they first came, which is most often the order in which they come.
     children: Vec<usize>,
+    /// The children by their names as written.
     exact: HashMap<String, usize>,
     /// By the form in which names are compared.
     alike: HashMap<String, usize>,
@@ -33,6 +35,7 @@ struct Node {
     seen_in: u64,
 }
 
+/// A key that holds values, and so makes a column.
 #[derive(Clone)]
 struct Leaf {
     node: usize,
@@ -74,6 +77,7 @@ impl Paths {
         Some(node)
     }
 
+    /// Adds the key `name`, which an `object` has under `parent`, and gives its node.
     pub fn add(&mut self, parent: usize, name: &str, object: u64) -> usize {
         let node = self.nodes.len();
         self.nodes.push(Node { name: name.to_owned(), parent, seen_in: object, ..Node::default() });
@@ -96,6 +100,7 @@ impl Paths {
         column
     }
 
+    /// Each column's first value.
     pub fn examples(&self) -> Vec<String> {
         self.columns.iter().map(|leaf| leaf.example.clone()).collect()
     }
@@ -118,35 +123,54 @@ impl Paths {
     /// So `fields.Flow` is `Flow`, while `pump.temp` and `motor.temp` stay as they are. The `value` under `Flow` is
     /// called `Flow` too, if other keys have one.
     pub fn names(&self, options: &ReadOptions) -> Vec<String> {
-        let mut asked: Vec<&String> = [&options.stream, &options.label, &options.time, &options.tag, &options.value]
-            .into_iter()
-            .chain([&options.like.stream, &options.like.time])
-            .flatten()
-            .collect();
-        if let Columns::Named(names) = &options.columns {
-            asked.extend(names);
-        }
-        let asked: HashSet<String> = asked.into_iter().map(|name| key(name)).collect();
+        let asked = asked_names(options);
         let mut paths: Vec<Vec<&str>> = self.columns.iter().map(|leaf| self.path(leaf)).collect();
-        let holds_value = |path: &[&str]| matches!(path, [.., _, last] if is_value_name(last) && last.len() > 1);
-        let several_values = paths.iter().filter(|path| holds_value(path)).count() > 1;
-        for path in paths.iter_mut().filter(|path| holds_value(path) && !asked.contains(&key(&path.join(".")))) {
-            if several_values || asked.contains(&key(path[path.len() - 2])) {
-                path.pop();
-            }
+        drop_value_keys(&mut paths, &asked);
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        for ending in paths.iter().flat_map(|path| endings(path)) {
+            *uses.entry(key(&ending)).or_default() += 1;
         }
-        let endings = |path: &[&str]| (0..path.len()).rev().map(|start| path[start..].join(".")).collect::<Vec<_>>();
-        let mut counts: HashMap<String, usize> = HashMap::new();
-        paths.iter().flat_map(|path| endings(path)).for_each(|ending| *counts.entry(key(&ending)).or_default() += 1);
-        let whole: HashSet<String> = paths.iter().map(|path| key(&path.join("."))).collect();
+        let whole_paths: HashSet<String> = paths.iter().map(|path| key(&path.join("."))).collect();
         let name = |path: &Vec<&str>| {
             let mut endings = endings(path);
-            let full = endings.pop().unwrap_or_default();
+            let whole = endings.pop().unwrap_or_default();
             // A name that is another column's whole path means that one.
-            endings.retain(|ending| !whole.contains(&key(ending)));
-            let wanted = endings.iter().chain([&full]).rfind(|ending| asked.contains(&key(ending)));
-            wanted.or_else(|| endings.iter().find(|ending| counts[&key(ending)] == 1)).unwrap_or(&full).clone()
+            endings.retain(|ending| !whole_paths.contains(&key(ending)));
+            let longest_asked = endings.iter().chain([&whole]).rfind(|ending| asked.contains(&key(ending)));
+            let shortest_unique = || endings.iter().find(|ending| uses[&key(ending)] == 1);
+            longest_asked.or_else(shortest_unique).unwrap_or(&whole).clone()
         };
         paths.iter().map(name).collect()
     }
+}
+
+/// Every name of a column that `options` hold, as names are compared.
+fn asked_names(options: &ReadOptions) -> HashSet<String> {
+    let given = [&options.stream, &options.label, &options.time, &options.tag, &options.value];
+    let remembered = [&options.like.stream, &options.like.time];
+    let mut asked: HashSet<String> = given.into_iter().chain(remembered).flatten().map(|name| key(name)).collect();
+    if let Columns::Named(sensors) = &options.columns {
+        asked.extend(sensors.iter().map(|name| key(name)));
+    }
+    asked
+}
+
+/// Shortens `Flow.value` to `Flow`, if several paths end like that or the shorter name is `asked` for.
+fn drop_value_keys(paths: &mut [Vec<&str>], asked: &HashSet<String>) {
+    let ends_in_value = |path: &[&str]| matches!(path, [.., _, last] if is_value_name(last) && last.len() > 1);
+    let several_do = paths.iter().filter(|path| ends_in_value(path)).count() > 1;
+    for path in paths {
+        if !ends_in_value(path) || asked.contains(&key(&path.join("."))) {
+            continue;
+        }
+        let owner = path[path.len() - 2];
+        if several_do || asked.contains(&key(owner)) {
+            path.pop();
+        }
+    }
+}
+
+/// The last key of a path, the last two, and so on up to all of it, with points between the keys.
+fn endings(path: &[&str]) -> Vec<String> {
+    (0..path.len()).rev().map(|start| path[start..].join(".")).collect()
 }

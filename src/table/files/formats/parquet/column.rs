@@ -7,8 +7,8 @@ use parquet::data_type::DataType;
 use parquet::errors::Result;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
-use crate::table::error::Place;
-use crate::table::files::formats::stamps::{self, DAY, Form};
+use crate::table::error::Location;
+use crate::table::files::formats::timestamps::{self, DAY, Form, MICROSECOND, MILLISECOND};
 use crate::table::files::record::{Cell, Record};
 
 /// What the stored integers or bytes stand for.
@@ -25,7 +25,8 @@ enum Meaning {
     Time(i128, Form),
 }
 
-pub struct Column {
+/// Decodes one column of a row group.
+pub struct ColumnDecoder {
     reader: ColumnReader,
     meaning: Meaning,
     /// The definition level of a value that is not null.
@@ -34,56 +35,66 @@ pub struct Column {
     pub cells: Record,
 }
 
-impl Column {
-    pub fn new(column: ColumnDescPtr, pages: Box<dyn PageReader>) -> Column {
-        let (meaning, present) = (Meaning::of(&column), column.max_def_level());
-        Column { reader: get_column_reader(column, pages), meaning, present, cells: Record::default() }
+impl ColumnDecoder {
+    pub fn new(column: ColumnDescPtr, pages: Box<dyn PageReader>) -> ColumnDecoder {
+        ColumnDecoder {
+            meaning: Meaning::of(&column),
+            present: column.max_def_level(),
+            reader: get_column_reader(column, pages),
+            cells: Record::default(),
+        }
     }
 
     /// Decodes up to `rows` cells, and returns how many there were.
     pub fn fill(&mut self, rows: usize) -> Result<usize> {
-        self.cells.start(Place::default());
-        let (meaning, batch) = (self.meaning, Batch { rows, present: self.present, cells: &mut self.cells });
+        self.cells.start(Location::default());
+        let meaning = self.meaning;
+        let request = Request { rows, present: self.present, cells: &mut self.cells };
         match &mut self.reader {
-            ColumnReader::BoolColumnReader(reader) => batch.read(reader, |cells, &value| cells.push_bool(value)),
-            ColumnReader::Int32ColumnReader(reader) => batch
+            ColumnReader::BoolColumnReader(reader) => request.read(reader, |cells, &value| cells.push_bool(value)),
+            ColumnReader::Int32ColumnReader(reader) => request
                 .read(reader, |cells, &value| meaning.push_integer(cells, value.into(), value.cast_unsigned().into())),
             ColumnReader::Int64ColumnReader(reader) => {
-                batch.read(reader, |cells, &value| meaning.push_integer(cells, value.into(), value.cast_unsigned()))
+                request.read(reader, |cells, &value| meaning.push_integer(cells, value.into(), value.cast_unsigned()))
             }
             ColumnReader::Int96ColumnReader(reader) => {
-                batch.read(reader, |cells, value| stamps::push_time(cells, value.to_nanos().into(), Form::Local))
+                request.read(reader, |cells, value| timestamps::push_time(cells, value.to_nanos().into(), Form::Local))
             }
             ColumnReader::FloatColumnReader(reader) => {
-                batch.read(reader, |cells, &value| cells.push(Cell::Number(value.into())))
+                request.read(reader, |cells, &value| cells.push(Cell::Number(value.into())))
             }
             ColumnReader::DoubleColumnReader(reader) => {
-                batch.read(reader, |cells, &value| cells.push(Cell::Number(value)))
+                request.read(reader, |cells, &value| cells.push(Cell::Number(value)))
             }
             ColumnReader::ByteArrayColumnReader(reader) => {
-                batch.read(reader, |cells, value| meaning.push_bytes(cells, value.data()))
+                request.read(reader, |cells, value| meaning.push_bytes(cells, value.data()))
             }
             ColumnReader::FixedLenByteArrayColumnReader(reader) => {
-                batch.read(reader, |cells, value| meaning.push_bytes(cells, value.data()))
+                request.read(reader, |cells, value| meaning.push_bytes(cells, value.data()))
             }
         }
     }
 }
 
-struct Batch<'a> {
+/// How many rows to decode, and where to.
+struct Request<'a> {
     rows: usize,
     present: i16,
     cells: &'a mut Record,
 }
 
-impl Batch<'_> {
+impl Request<'_> {
+    /// Lets `push` append each value, appends an empty cell for each null, and returns the rows.
     fn read<T: DataType>(self, reader: &mut ColumnReaderImpl<T>, push: impl Fn(&mut Record, &T::T)) -> Result<usize> {
-        let (mut levels, mut values) = (Vec::new(), Vec::new());
+        let mut levels = Vec::new();
+        let mut values = Vec::new();
         let (rows, ..) = reader.read_records(self.rows, Some(&mut levels), None, &mut values)?;
         let mut values = values.iter();
         for row in 0..rows {
             // A column that cannot be null has no levels.
-            match levels.get(row).is_none_or(|&level| level == self.present).then(|| values.next()).flatten() {
+            let is_present = levels.get(row).is_none_or(|&level| level == self.present);
+            let value = if is_present { values.next() } else { None };
+            match value {
                 Some(value) => push(self.cells, value),
                 None => self.cells.push(Cell::EMPTY),
             }
@@ -96,8 +107,8 @@ impl Meaning {
     fn of(column: &ColumnDescriptor) -> Meaning {
         use ConvertedType as Old;
         let step = |unit: &TimeUnit| match unit {
-            TimeUnit::MILLIS => 1_000_000,
-            TimeUnit::MICROS => 1000,
+            TimeUnit::MILLIS => MILLISECOND,
+            TimeUnit::MICROS => MICROSECOND,
             TimeUnit::NANOS => 1,
         };
         match (column.logical_type_ref(), column.converted_type()) {
@@ -106,10 +117,10 @@ impl Meaning {
             }
             (Some(LogicalType::Time(time)), _) => Meaning::Clock(step(&time.unit)),
             (Some(LogicalType::Float16), _) => Meaning::Half,
-            (_, Old::TIMESTAMP_MILLIS) => Meaning::Time(1_000_000, Form::Utc),
-            (_, Old::TIMESTAMP_MICROS) => Meaning::Time(1000, Form::Utc),
-            (_, Old::TIME_MILLIS) => Meaning::Clock(1_000_000),
-            (_, Old::TIME_MICROS) => Meaning::Clock(1000),
+            (_, Old::TIMESTAMP_MILLIS) => Meaning::Time(MILLISECOND, Form::Utc),
+            (_, Old::TIMESTAMP_MICROS) => Meaning::Time(MICROSECOND, Form::Utc),
+            (_, Old::TIME_MILLIS) => Meaning::Clock(MILLISECOND),
+            (_, Old::TIME_MICROS) => Meaning::Clock(MICROSECOND),
             (_, Old::DATE) => Meaning::Time(DAY, Form::Date),
             (_, Old::DECIMAL) => Meaning::Decimal(column.type_scale()),
             (_, Old::UINT_8 | Old::UINT_16 | Old::UINT_32 | Old::UINT_64) => Meaning::Unsigned,
@@ -117,6 +128,7 @@ impl Meaning {
         }
     }
 
+    /// Appends a stored integer, which is `signed` or `unsigned` as its bits are read.
     fn push_integer(self, cells: &mut Record, signed: i128, unsigned: u64) {
         match self {
             Meaning::Unsigned => cells.push_integer(unsigned.into()),
@@ -125,7 +137,7 @@ impl Meaning {
                 let since_midnight = jiff::SignedDuration::from_nanos((signed * step % DAY) as i64);
                 cells.push_written(jiff::civil::Time::midnight().wrapping_add(since_midnight));
             }
-            Meaning::Time(step, form) => stamps::push_time(cells, signed * step, form),
+            Meaning::Time(step, form) => timestamps::push_time(cells, signed * step, form),
             Meaning::Plain | Meaning::Half => cells.push_integer(signed),
         }
     }

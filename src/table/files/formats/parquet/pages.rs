@@ -17,6 +17,7 @@ pub fn checked(group: &dyn RowGroupReader, leaf: usize, file_bytes: u64) -> Resu
     Ok(Box::new(Checked { pages: group.get_column_page_reader(leaf)?, values_left }))
 }
 
+/// Pages that are refused if they claim more values than the column has.
 struct Checked {
     pages: Box<dyn PageReader>,
     values_left: i64,

@@ -9,7 +9,9 @@ pub const SPACES: u8 = b' ';
 pub struct Splitter {
     separator: u8,
     csv: Box<csv_core::Reader>,
+    /// The line with one space for each run of them.
     squeezed: Vec<u8>,
+    /// The cells one after another, and where each ends.
     text: Vec<u8>,
     ends: Vec<usize>,
 }
@@ -45,6 +47,7 @@ impl Splitter {
         }
         self.csv.reset();
         let (_, _, written, cells) = self.csv.read_record(line, &mut self.text, &mut self.ends);
+        // Empty input ends the last cell.
         let (_, _, _, last) = self.csv.read_record(&[], &mut self.text[written..], &mut self.ends[cells..]);
         Cells { text: str::from_utf8(&self.text[..written]).unwrap_or_default(), ends: &self.ends[..cells + last] }
     }

@@ -10,6 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::table::files::MAX_LINE_BYTES;
+use crate::table::files::source::Input;
 use crate::table::{Problem, TableError};
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -52,6 +53,7 @@ pub struct Lines {
     pub has_quoted_cells: bool,
     /// The longest line.
     pub max_bytes: usize,
+    /// The lines that have been taken from the input.
     count: usize,
     /// The last line ended in CR. Looking for the LF at once could block, so the next line drops it.
     after_cr: bool,
@@ -62,10 +64,12 @@ impl Lines {
     pub fn open(path: &Path) -> io::Result<Lines> {
         let file = File::open(path)?;
         let zipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-        Lines::new(if zipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) }, false)
+        Lines::new(if zipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) }, Input::File)
     }
 
-    pub fn new(input: Box<dyn Read>, live: bool) -> io::Result<Lines> {
+    /// The lines of `input`, whose encoding is judged by its first bytes.
+    pub fn new(input: Box<dyn Read>, kind: Input) -> io::Result<Lines> {
+        let live = kind == Input::Live;
         let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
         let mut head = Vec::new();
         let arrived = if live { fill(&mut input)?.len() } else { BUFFER_BYTES };
@@ -140,7 +144,8 @@ impl Lines {
             return Ok(false);
         }
         line.unfinished = self.at_end;
-        let mut quoted = !line.unfinished && self.has_quoted_cells && ends_quoted(&bytes, false);
+        let mut quoted =
+            !line.unfinished && self.has_quoted_cells && quoting_after(&bytes, Quoting::Outside) == Quoting::Inside;
         if bytes.len() > self.max_bytes {
             line.flaw = Some(Problem::LineTooLong(self.max_bytes));
         }
@@ -151,7 +156,7 @@ impl Lines {
             if self.live || !self.append_line(&mut bytes)? || bytes.len() > self.max_bytes {
                 line.flaw = Some(Problem::OpenQuote);
             }
-            quoted = ends_quoted(&bytes[start..], true);
+            quoted = quoting_after(&bytes[start..], Quoting::Inside) == Quoting::Inside;
         }
         if let Some(flaw) = line.flaw.take_if(|_| !self.live) {
             return Err(flaw.at(line.number));
@@ -202,15 +207,24 @@ fn fill<R: Read>(input: &mut BufReader<R>) -> io::Result<&[u8]> {
     Ok(input.buffer())
 }
 
-/// Whether `text` ends inside a quoted cell. A quote opens one only after a separator, so `2" pipe` does not.
-fn ends_quoted(text: &[u8], mut quoted: bool) -> bool {
+/// Where some text stands in relation to the quotes around a cell.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Quoting {
+    Inside,
+    Outside,
+}
+
+/// How `text` ends if it starts with this `quoting`. A quote opens a cell only after a separator, so `2" pipe` does not.
+fn quoting_after(text: &[u8], mut quoting: Quoting) -> Quoting {
     let mut closed_at = None;
     for at in memchr::memchr_iter(b'"', text) {
-        if quoted {
-            (quoted, closed_at) = (false, Some(at));
-        } else {
-            quoted = at == 0 || b",;\t| ".contains(&text[at - 1]) || closed_at == Some(at - 1);
+        if quoting == Quoting::Inside {
+            quoting = Quoting::Outside;
+            closed_at = Some(at);
+        } else if at == 0 || b",;\t| ".contains(&text[at - 1]) || closed_at == Some(at - 1) {
+            // The last case is a doubled quote, which stands for one.
+            quoting = Quoting::Inside;
         }
     }
-    quoted
+    quoting
 }

@@ -10,7 +10,7 @@ mod page;
 mod rows;
 mod separator;
 
-pub use cells::Splitter;
+pub use cells::{SPACES, Splitter};
 pub use lines::{Line, Lines};
 pub use rows::open;
 pub use separator::find as find_separator;

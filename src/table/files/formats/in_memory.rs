@@ -5,26 +5,29 @@ use std::io::Cursor;
 use std::rc::Rc;
 
 use super::check_loaded;
-use super::text::{self, Line, Lines, Splitter};
-use crate::table::files::source::Opener;
-use crate::table::files::{MAX_COLUMNS, ReadOptions};
+use super::text::{self, Line, Lines, SPACES, Splitter};
+use crate::table::files::source::{Input, Opener};
+use crate::table::files::{MAX_COLUMNS, MAX_LOADED_BYTES, ReadOptions};
 use crate::table::{Problem, TableError};
 
 /// Delimited text under construction.
-pub struct Draft {
+pub struct TextTable {
     text: Vec<u8>,
     separator: u8,
 }
 
-impl Draft {
-    pub fn new(separator: u8) -> Draft {
-        Draft { text: "\u{feff}".into(), separator }
+impl TextTable {
+    pub fn new(separator: u8) -> TextTable {
+        // The byte-order mark settles the encoding, which would otherwise be guessed.
+        TextTable { text: "\u{feff}".into(), separator }
     }
 
     /// Appends a line.
     pub fn push<'a>(&mut self, cells: impl Iterator<Item = &'a str>) -> Result<(), Problem> {
         for (at, cell) in cells.enumerate() {
-            self.text.extend((at > 0).then_some(self.separator));
+            if at > 0 {
+                self.text.push(self.separator);
+            }
             if cell.contains([self.separator.into(), '"', '\n', '\r']) {
                 self.text.extend(format!("\"{}\"", cell.replace('"', "\"\"").replace(['\n', '\r'], " ")).bytes());
             } else {
@@ -35,22 +38,26 @@ impl Draft {
         check_loaded(self.text.len() as u64)
     }
 
+    /// A function that gives the text's lines anew at each call.
     pub fn lines(self) -> impl Fn() -> std::io::Result<Lines> {
         let text: Rc<[u8]> = self.text.into();
-        move || Lines::new(Box::new(Cursor::new(text.clone())), false)
+        move || Lines::new(Box::new(Cursor::new(text.clone())), Input::File)
     }
 
     /// Opens the text after its first `skip` lines.
     pub fn opener(self, skip: usize, options: &ReadOptions) -> Opener<'_> {
-        let (separator, lines) = (self.separator, self.lines());
+        let separator = self.separator;
+        let lines = self.lines();
         Box::new(move || text::open(lines()?.skipping(skip)?, Some(separator), options))
     }
 }
 
 /// Reads text that has a line for each sensor.
-pub fn load(mut lines: Lines, options: &ReadOptions) -> Result<Opener<'_>, TableError> {
-    lines.max_bytes = crate::table::files::MAX_LOADED_BYTES;
-    let (mut sensors, mut line, mut bytes) = (Vec::new(), Line::default(), 0);
+pub fn transposed(mut lines: Lines, options: &ReadOptions) -> Result<Opener<'_>, TableError> {
+    lines.max_bytes = MAX_LOADED_BYTES;
+    let mut sensors = Vec::new();
+    let mut line = Line::default();
+    let mut bytes = 0;
     while lines.read(&mut line)? {
         bytes += line.text.len() as u64;
         check_loaded(bytes)?;
@@ -70,9 +77,9 @@ pub fn load(mut lines: Lines, options: &ReadOptions) -> Result<Opener<'_>, Table
         return Err(Problem::Ragged { found: columns[short].len(), expected: rows }.at(sensors[short].number));
     }
     // Spaces could not keep an empty cell's place.
-    let mut draft = Draft::new(if separator == b' ' { b'\t' } else { separator });
+    let mut table = TextTable::new(if separator == SPACES { b'\t' } else { separator });
     for row in 0..rows {
-        draft.push(columns.iter().map(|column| column[row].as_str()))?;
+        table.push(columns.iter().map(|column| column[row].as_str()))?;
     }
-    Ok(draft.opener(0, options))
+    Ok(table.opener(0, options))
 }

@@ -1,18 +1,20 @@
 //! A first pass over a file's times alone, which costs a fraction of reading it.
 
+use std::ops::ControlFlow::{Break, Continue};
+
 use super::ReadOptions;
 use super::keys::Keys;
 use super::record::Record;
 use super::source::{Head, Opener, SAMPLE_CELLS};
 use crate::table::time::{OrderVote, TimeParser};
-use crate::table::timeline::{Entry, Origin, Readings, Rhythm};
+use crate::table::timeline::{Entry, Origin, Readings, Rhythm, Selection};
 use crate::table::{DateOrder, TableError, Time};
 
-/// The times of the sample that a cross-section spans.
+/// The different times of the sample that a cross-section spans.
 const SECTION_TIMES: usize = 60;
 
 /// What a file's times show.
-pub struct Glance {
+pub struct TimeScan {
     /// The order of its dates, if they need one.
     pub dates: Option<DateOrder>,
     /// Whether the times run one way through the whole file, so that any stretch of it has every series.
@@ -27,41 +29,46 @@ pub struct TimedRow {
     pub cells: Vec<String>,
 }
 
-impl Glance {
-    pub fn take(head: &Head, keys: &Keys, open: &Opener, options: &ReadOptions) -> Result<Glance, TableError> {
-        let mut glance = Glance { dates: None, runs_one_way: true, rhythm: None };
-        let Some(last_key) = keys.columns().max().filter(|_| !keys.time.is_empty()) else { return Ok(glance) };
-        let mut selection = options.selection()?;
-        glance.dates = options.dates;
+impl TimeScan {
+    /// Reads the file through for its times, unless its sample shows enough.
+    pub fn of(head: &Head, keys: &Keys, open: &Opener, options: &ReadOptions) -> Result<TimeScan, TableError> {
+        let mut scan = TimeScan { dates: None, runs_one_way: true, rhythm: None };
+        if keys.time.is_empty() {
+            return Ok(scan);
+        }
+        let selection = options.selection()?;
         let sample = timed_rows(head, keys, None);
-        if glance.dates.is_none() && sample.iter().any(|row| row.time.doubt().is_some()) {
-            let mut parser = TimeParser::new(None);
-            let mut vote = OrderVote::default();
-            open()?.scan(last_key + 1, |record| {
-                parser.parse(&record.joined(&keys.time)).into_iter().for_each(|time| vote.add(time));
-                true
-            });
+        scan.dates = options.dates;
+        if scan.dates.is_none() && sample.iter().any(|row| row.time.ambiguous_date().is_some()) {
+            let vote = vote_on_dates(keys, open)?;
             // Only a choice of rows by time can be harmed by a wrong order that gives the evenest pace.
             let likeliest = vote.best().filter(|_| !selection.goes_by_time());
-            glance.dates = if vote.is_sure() { vote.best() } else { options.like.dates.or(likeliest) };
+            scan.dates = if vote.is_sure() { vote.best() } else { options.like.dates.or(likeliest) };
         }
-
         // Where the times of the sample come again and again, it is a cross-section already.
         let ties = sample.windows(2).filter(|pair| pair[0].time == pair[1].time).count();
-        if keys.stream.is_none() && 2 * ties > sample.len() && options.rows.is_none() {
-            return Ok(glance);
+        let is_cross_section = keys.stream.is_none() && 2 * ties > sample.len() && options.rows.is_none();
+        if !is_cross_section {
+            scan.follow_times(keys, open, selection)?;
         }
+        Ok(scan)
+    }
 
+    /// Finds which way the file's times run, and the rhythm of the rows in the `selection`.
+    fn follow_times(&mut self, keys: &Keys, open: &Opener, mut selection: Selection) -> Result<(), TableError> {
         let mut rhythm = Rhythm::default();
-        let mut parser = TimeParser::new(glance.dates);
+        let mut parser = TimeParser::new(self.dates);
         let mut last: Option<Time> = None;
         let mut rises = false;
         let mut falls = false;
         let mut number = 0;
-        open()?.scan(last_key + 1, |record| {
+        open()?.scan(keys.width(), |record| {
             let text = record.joined(&keys.time);
             let time = parser.parse(&text);
-            if let Some(step) = time.and_then(|time| last.replace(time).map(|last| time.nanoseconds_since(last))) {
+            if let Some(time) = time
+                && let Some(last) = last.replace(time)
+            {
+                let step = time.nanoseconds_since(last);
                 rises |= step > 0;
                 falls |= step < 0;
             }
@@ -71,9 +78,11 @@ impl Glance {
                 let origin = Origin { number, time, text: &text, stream: &stream, faulty: false };
                 rhythm.add(&Entry { origin, readings: Readings::Row(&[]) });
             }
-            true
+            Continue(())
         });
-        Ok(Glance { runs_one_way: !(rises && falls), rhythm: Some(rhythm), ..glance })
+        self.runs_one_way = !(rises && falls);
+        self.rhythm = Some(rhythm);
+        Ok(())
     }
 
     /// Whether each stream's time moves on with every chosen row.
@@ -98,11 +107,24 @@ impl Glance {
         open()?.scan(width, |record| {
             let time = parser.parse(&record.joined(&keys.time)).filter(|time| stretch.contains(&time.nanoseconds()));
             rows.extend(time.map(|time| TimedRow { time, cells: cells(record) }));
-            rows.len() * width < SAMPLE_CELLS
+            if rows.len() * width < SAMPLE_CELLS { Continue(()) } else { Break(()) }
         });
         rows.sort_by_key(|row| row.time.nanoseconds());
         Ok(rows)
     }
+}
+
+/// What all the file's dates say of their order.
+fn vote_on_dates(keys: &Keys, open: &Opener) -> Result<OrderVote, TableError> {
+    let mut parser = TimeParser::new(None);
+    let mut vote = OrderVote::default();
+    open()?.scan(keys.width(), |record| {
+        if let Some(time) = parser.parse(&record.joined(&keys.time)) {
+            vote.add(time);
+        }
+        Continue(())
+    });
+    Ok(vote)
 }
 
 /// The rows of the sample that have a time, in time order.
