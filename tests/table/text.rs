@@ -1,6 +1,7 @@
 //! Delimited text as people export it.
 
 use foreshock::table::{Decimal, MAX_COLUMNS, MAX_LINE_BYTES, RowRange};
+use foreshock::{Config, Gpu, Method, Model, Monitor};
 
 use crate::*;
 
@@ -67,6 +68,28 @@ fn messages_call_a_column_without_a_name_by_its_position() {
     assert_noted(&table, r#""Bad" in column 3 is not a number"#);
     assert_refused(text, &labelled("3"), r#""2.5" in column 3 is not a label"#);
     assert_refused(text, &named(&["7"]), r#"the columns are "time", "a", 3, "b""#);
+}
+
+#[test]
+fn a_model_calls_a_column_without_a_name_by_its_position() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut lines = |count: usize, offset: f64| -> String {
+        let line = |_| {
+            let load = rng.f64();
+            format!("{load:.3},{:.3},7.5\n", 2.0 * load + 0.05 * rng.f64() + offset)
+        };
+        (0..count).map(line).collect()
+    };
+    let history = read(lines(500, 0.0));
+    let gpu = Gpu::new().unwrap();
+    let model = Model::fit(&gpu, &[history], &Config::with_methods(&[Method::Mahalanobis])).unwrap();
+    assert_eq!(model.names(), ["1", "2", "3"]);
+    assert!(model.summary().notes.iter().any(|note| note.ends_with("will alarm: column 3")));
+
+    let mut monitor = Monitor::new(&gpu, &model).unwrap();
+    monitor.score_table(&read_with(lines(50, 3.0), &model.read_options()).unwrap()).unwrap();
+    let summary = monitor.open_event(0).unwrap().summary(&model);
+    assert!(summary.starts_with("column 2 is "), "{summary}");
 }
 
 #[test]

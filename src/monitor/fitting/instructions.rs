@@ -7,7 +7,7 @@ use super::history::{Row, Selection, rows_of};
 use crate::monitor::model::plant::running::{RunCondition, RunState};
 use crate::monitor::model::sensors::{Role, Sensor};
 use crate::plant::{Purpose, SensorSettings, Span};
-use crate::table::{Period, Table, matching_names};
+use crate::table::{Period, Table, matching_names, plain_name};
 use crate::{Config, Error, Result};
 
 /// What a fit has been told.
@@ -152,7 +152,7 @@ impl<'a> Instructions<'a> {
             let used = rows.iter().filter(|row| matches!(row.selection, Selection::Ordinary | Selection::Kept));
             let count = used.filter(|row| is_beyond(row.readings[sensor])).count();
             if count > 0 {
-                let name = &self.names[sensor];
+                let name = plain_name(&self.names[sensor]);
                 notes.push(format!("{name} is beyond its hard limit in {count} training row(s); such rows will alarm"));
             }
         }

@@ -12,7 +12,7 @@ use crate::monitor::model::plant::adjustment::Frame;
 use crate::monitor::model::plant::baselines::{Level, LinearMap, Tally};
 use crate::monitor::model::sensors::Role;
 use crate::monitor::storage::container::checksum;
-use crate::table::{Table, matching_names};
+use crate::table::{Table, matching_names, plain_name};
 use crate::{Error, Result};
 
 /// The fewest readings from which a sensor is accepted.
@@ -118,7 +118,7 @@ impl Model {
             let frame = self.plant().adjustment.frame_of(asset);
             let of_asset = if asset.is_empty() { String::new() } else { format!(" of {asset}") };
             for (&sensor, line) in chosen.iter().zip(self.lines(frame, &rows, &chosen)) {
-                let name = format!("{}{of_asset}", names[sensor]);
+                let name = format!("{}{of_asset}", plain_name(&names[sensor]));
                 let line = line.ok_or_else(|| too_short(&name))?;
                 let from = line.from as f32;
                 let to = line.to as f32;

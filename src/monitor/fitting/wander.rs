@@ -7,6 +7,7 @@ use crate::detectors::Calibration;
 use crate::monitor::model::sensors::{Role, Sensor, Wander};
 use crate::monitor::model::summary::listed;
 use crate::stats::moments::{independent_count, mean_and_deviation, quantile};
+use crate::table::plain_name;
 
 /// A sensor may wander if its training rows are worth fewer independent ones than this. Their deviation is then not
 /// known to within a quarter.
@@ -75,7 +76,7 @@ pub(crate) fn give_bands(sensors: &mut [Sensor], calibration: &Calibration) -> O
         let decimals = (1.0 - band.log10().floor()).clamp(0.0, 20.0) as usize;
         described.push(format!(
             "{} ({:.decimals$} to {:.decimals$})",
-            sensor.name,
+            plain_name(&sensor.name),
             sensor.mean - band,
             sensor.mean + band
         ));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Model;
 use super::limits::Chart;
 use crate::detectors::LimitRule;
-use crate::table::Table;
+use crate::table::{Table, plain_name};
 
 /// What a fit found in its data.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -128,7 +128,7 @@ pub(crate) fn likely_rate(rate: f64, charts: &[Chart]) -> [f64; 2] {
 /// A list for a note, which names the first twenty.
 pub(crate) fn listed(items: &[impl Display]) -> String {
     const NAMED: usize = 20;
-    let named: Vec<_> = items.iter().take(NAMED).map(ToString::to_string).collect();
+    let named: Vec<_> = items.iter().take(NAMED).map(|item| plain_name(&item.to_string()).into_owned()).collect();
     match items.len() - named.len() {
         0 => named.join(", "),
         more => format!("{} and {more} more", named.join(", ")),

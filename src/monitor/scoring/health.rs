@@ -18,6 +18,7 @@ use crate::monitor::model::habits::{Habit, is_multiple};
 use crate::monitor::model::impute::rounding_mask;
 use crate::monitor::model::plant::Plant;
 use crate::monitor::model::sensors::Role;
+use crate::table::plain_name;
 
 /// The user is told of rounding after this many readings, beyond twice those that show it.
 const NOTE_AFTER: u32 = 10;
@@ -275,7 +276,7 @@ impl Inspector {
             if is_news && is_in_range && !self.noted[index].swap(true, Ordering::Relaxed) {
                 self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(format!(
                     "{} now comes in steps of {}, coarser than in training; changes within a step raise no alarm",
-                    sensor.name,
+                    plain_name(&sensor.name),
                     track.coarse_step(habit).unwrap_or(track.step) as f32
                 ));
             }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::table::find_columns;
+use crate::table::{find_columns, plain_name};
 use crate::{Model, Result, Status, Table, Verdict};
 
 /// The sensors that describe a mode.
@@ -21,7 +21,7 @@ pub(super) struct ModeSketch {
 impl fmt::Display for ModeSketch {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "mode {}, {:.0}% of the rows", self.number, 100.0 * self.share)?;
-        self.telling.iter().try_for_each(|(name, mean)| write!(f, "; {name} near {}", rounded(*mean)))
+        self.telling.iter().try_for_each(|(name, mean)| write!(f, "; {} near {}", plain_name(name), rounded(*mean)))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::monitor::{Finding, FindingKind, Stretch, Treatment};
 use crate::plant::Span;
+use crate::table::plain_name;
 use crate::{Result, Table};
 
 /// A fit has to guess, and learns an episode that it is unsure of. A review is read by someone who knows, so it proposes
@@ -27,7 +28,7 @@ pub(super) fn of(findings: &[Finding], runs: &[Table]) -> Result<Vec<Proposal>> 
     let all_rows: usize = runs.iter().map(Table::rows).sum();
     let mut proposals = Vec::new();
     for finding in findings {
-        let sensors = finding.sensors.iter().take(3).cloned().collect::<Vec<_>>().join(", ");
+        let sensors = finding.sensors.iter().take(3).map(|name| plain_name(name)).collect::<Vec<_>>().join(", ");
         let is_sure = finding.treatment == Treatment::LeftOut;
         let is_short = finding.rows as f64 <= LONGEST_DOUBTED * all_rows as f64;
         let reason = match finding.kind {

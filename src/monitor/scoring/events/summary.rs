@@ -6,6 +6,7 @@ use super::departure::Departure;
 use crate::monitor::model::Model;
 use crate::monitor::model::sensors::Role;
 use crate::monitor::scoring::health::Ailment;
+use crate::table::plain_name;
 
 /// The sensors that a sentence names.
 const NAMED: usize = 3;
@@ -14,7 +15,8 @@ impl Event {
     /// What happened, in one sentence, such as "Bearing 1 is 0.021 above its expected 0.061, and rising". `model` is the
     /// one that found it.
     pub fn summary(&self, model: &Model) -> String {
-        let name = |sensor: usize| model.sensors().get(sensor).map_or("A sensor", |sensor| &sensor.name);
+        let name =
+            |sensor: usize| model.sensors().get(sensor).map_or("A sensor".into(), |sensor| plain_name(&sensor.name));
         let is_counter = |sensor: usize| model.sensors().get(sensor).is_some_and(|sensor| sensor.role == Role::Counter);
         if let Some(Breach { sensor, limit, reading }) = self.breach {
             let unit = model.unit(sensor).map_or(String::new(), |unit| format!(" {unit}"));
@@ -39,7 +41,8 @@ impl Event {
     fn ailment_summary(&self, model: &Model, ailment: Ailment) -> String {
         let rows = self.lead + self.end.saturating_sub(self.start) + 1;
         let sensors = || model.sensors().iter().zip(&self.shares);
-        let names: Vec<&str> = sensors().filter(|(_, share)| **share > 0.0).map(|(sensor, _)| &*sensor.name).collect();
+        let ailing = sensors().filter(|(_, share)| **share > 0.0);
+        let names: Vec<_> = ailing.map(|(sensor, _)| plain_name(&sensor.name)).collect();
         let is_whole_feed = sensors().all(|(sensor, &share)| share > 0.0 || !sensor.role.is_scored());
         let subject = match names.as_slice() {
             [] => "A sensor has".to_owned(),
@@ -59,7 +62,7 @@ impl Event {
 }
 
 fn departure_summary(model: &Model, departure: &Departure) -> String {
-    let name = &model.sensors()[departure.sensor].name;
+    let name = plain_name(&model.sensors()[departure.sensor].name);
     let unit = model.unit(departure.sensor).map_or(String::new(), |unit| format!(" {unit}"));
     let offset = if departure.is_growing() { departure.recent_offset } else { departure.mean_offset };
     let size = if departure.is_offset() { offset.abs() } else { departure.swing() };
