@@ -19,7 +19,7 @@ impl Clusters {
 
     /// The index of the cluster nearest to the direction of `vector`, if that is within `radius`. Otherwise it founds
     /// a new one, or belongs to none if there are `most` already.
-    pub fn place(&mut self, vector: &[f32], radius: f64, most: usize) -> Option<usize> {
+    pub fn assign(&mut self, vector: &[f32], radius: f64, most: usize) -> Option<usize> {
         let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
         let unit: Vec<f32> = vector.iter().map(|value| value / length).collect();
         let distances = self.0.iter().map(|centre| distance(centre, &unit));
@@ -47,7 +47,7 @@ mod tests {
     fn a_vector_joins_the_nearest_cluster_or_founds_one() {
         let mut clusters = Clusters::default();
         let vectors = [[2.0, 0.0], [1.0, 1.0], [9.0, 5.0], [5.0, 1.0], [-1.0, 0.0], [0.0, -1.0]];
-        let places = vectors.map(|vector| clusters.place(&vector, 0.7, 3));
-        assert_eq!(places, [Some(0), Some(1), Some(1), Some(0), Some(2), None]);
+        let indices = vectors.map(|vector| clusters.assign(&vector, 0.7, 3));
+        assert_eq!(indices, [Some(0), Some(1), Some(1), Some(0), Some(2), None]);
     }
 }

@@ -158,6 +158,13 @@ pub(super) fn column(name: &str) -> String {
     if is_number(name) { plain_name(name).into_owned() } else { format!("column {}", quote(name)) }
 }
 
+/// Some columns in a message: `column "Flow"`, or `columns 1, "Flow"`.
+#[cfg(feature = "files")]
+pub(super) fn columns(names: &[String]) -> String {
+    let noun = if names.len() == 1 { "column" } else { "columns" };
+    format!("{noun} {}", list(names))
+}
+
 /// Text from a file, made short and safe to print.
 pub(super) fn quote(text: &str) -> String {
     match text.char_indices().nth(QUOTED_CHARACTERS) {

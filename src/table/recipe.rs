@@ -73,7 +73,8 @@ impl Recipe {
         let factor = decimate.unwrap_or(1).max(1) as f64;
         // `every` is the period before decimation, and a recipe's is the one after.
         let period = every.and_then(|every| every.scaled(factor));
-        if let (Some(asked), Some(expected)) = (every, self.period)
+        if let Some(asked) = every
+            && let Some(expected) = self.period
             && period != self.period
         {
             return Err(Problem::OtherPeriod { asked, expected: expected.scaled(factor.recip()).unwrap_or(expected) });

@@ -103,7 +103,7 @@ impl Plan {
         if let Some(rule) = self.rule {
             loss(kernel.theta_for(rule.width(sample.sensors, &sample.normal)))?;
         } else {
-            let decades = if kernel.has_exponent() { [-1.0, 1.0] } else { [-5.0, 5.0] };
+            let decades = if kernel.has_exponent() { -1.0..=1.0 } else { -5.0..=5.0 };
             self.search.minimise(&[decades], self.evaluations, sample.config.seed, |log| loss(10f64.powf(log[0])))?;
         }
         curve.into_candidate()

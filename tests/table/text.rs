@@ -257,6 +257,9 @@ fn two_words_are_states_unless_they_name_things() {
 
 #[test]
 fn a_live_stream_may_start_with_lines_of_settings() {
-    let text = "Rig\t\nSamples\t60\t60\nDate\t2026/03/02\t2026/03/02\nEnd\t\nX\ta\tb\tComment\n0.0\t1.5\t2.5\n";
-    assert_eq!(joined(&live(text, &named(&["a", "b"])).unwrap()), [Some(1.5), Some(2.5)]);
+    for padding in ["", "\t"] {
+        let settings = format!("Rig\t\nSamples\t60\t60{padding}\nDate\t2026/03/02\t2026/03/02{padding}\nEnd\t\n");
+        let text = format!("{settings}X\ta\tb\tComment\n0.0\t1.5\t2.5\n");
+        assert_eq!(joined(&live(text, &named(&["a", "b"])).unwrap()), [Some(1.5), Some(2.5)], "{padding:?}");
+    }
 }

@@ -82,7 +82,7 @@ impl AffDad {
         let (mut ranked, mut clusters) = (scores.iter().zip(rows).collect::<Vec<_>>(), Clusters::default());
         ranked.sort_by(|a, b| b.0.total_cmp(a.0));
         for (_, row) in ranked.into_iter().take(self.anomalies) {
-            clusters.place(row, self.radius, self.clusters);
+            clusters.assign(row, self.radius, self.clusters);
         }
         arrays.put(CLUSTERS, &[runs.sensors], clusters.centres().concat());
     }

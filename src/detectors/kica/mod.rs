@@ -128,7 +128,7 @@ impl Kica {
         let width_at = |step: f64| sensors as f64 * least * (most / least).powf(step.round() / last);
         let sign = if self.fitness == Fitness::LeastNegentropy { 1.0 } else { -1.0 };
         let (mut known, mut refusal, mut visits) = (HashMap::new(), String::new(), 0.0);
-        let trace = self.search.minimise(&[[0.0, last]], self.evaluations, job.seed, |step| {
+        let trace = self.search.minimise(&[0.0..=last], self.evaluations, job.seed, |step| {
             visits += 1.0;
             (job.progress)(visits / self.evaluations as f64);
             let width = width_at(step[0]);

@@ -85,7 +85,7 @@ impl EventSorter {
         }
         if let Some((event, (_, row))) = latest.zip(sorting.peak.as_ref()) {
             let clusters = sorting.clusters.get_or_insert_with(|| self.clusters.clone());
-            events.assign(clusters.place(row, self.rule.radius, self.rule.most).map(|index| index + 1));
+            events.assign(clusters.assign(row, self.rule.radius, self.rule.most).map(|index| index + 1));
             sorting.sorted = event;
         }
     }

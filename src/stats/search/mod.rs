@@ -3,6 +3,8 @@
 mod bayes;
 mod swarm;
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
@@ -40,18 +42,24 @@ pub struct Sample {
 
 /// The points of a search, in the order in which they were tried.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct SearchHistory(pub Vec<Sample>);
+pub struct SearchHistory {
+    /// The points and their values.
+    pub samples: Vec<Sample>,
+}
 
 impl SearchHistory {
     /// The first sample with the least value, unless none has a finite one.
     pub fn best(&self) -> Option<&Sample> {
-        self.0.iter().filter(|sample| sample.value.is_finite()).min_by(|a, b| a.value.total_cmp(&b.value))
+        self.samples
+            .iter()
+            .filter(|sample| sample.value.is_finite())
+            .min_by(|one, other| one.value.total_cmp(&other.value))
     }
 }
 
 /// A function seen from the unit cube, which keeps its history.
 struct Objective<'a, E> {
-    bounds: &'a [[f64; 2]],
+    bounds: &'a [RangeInclusive<f64>],
     function: &'a mut dyn FnMut(&[f64]) -> Result<f64, E>,
     history: SearchHistory,
 }
@@ -63,11 +71,12 @@ impl<E> Objective<'_, E> {
 
     /// The function at a point of the unit cube, or infinity where it has no finite value.
     fn value(&mut self, unit: &[f64]) -> Result<f64, E> {
-        let point: Vec<f64> =
-            unit.iter().zip(self.bounds).map(|(share, [low, high])| low + (high - low) * share).collect();
+        let within =
+            |(share, range): (&f64, &RangeInclusive<f64>)| range.start() + (range.end() - range.start()) * share;
+        let point: Vec<f64> = unit.iter().zip(self.bounds).map(within).collect();
         let value = (self.function)(&point)?;
         let value = if value.is_finite() { value } else { f64::INFINITY };
-        self.history.0.push(Sample { point, value });
+        self.history.samples.push(Sample { point, value });
         Ok(value)
     }
 }
@@ -78,13 +87,12 @@ impl Search {
         if self == Self::Bayes { 300 } else { 100_000 }
     }
 
-    /// Tries about `evaluations` points within the least and the greatest value that `bounds` give each coordinate,
-    /// and stops at `function`'s first error.
+    /// Tries about `evaluations` points within the `bounds` of each coordinate, and stops at `function`'s first error.
     ///
     /// A swarm has ten particles here; [`Swarm`] offers all its settings.
     pub fn minimise<E>(
         self,
-        bounds: &[[f64; 2]],
+        bounds: &[RangeInclusive<f64>],
         evaluations: usize,
         seed: u64,
         mut function: impl FnMut(&[f64]) -> Result<f64, E>,

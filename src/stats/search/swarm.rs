@@ -1,5 +1,7 @@
 //! Particle swarms, plain and chaotic.
 
+use std::ops::RangeInclusive;
+
 use fastrand::Rng;
 
 use super::{Objective, SearchHistory};
@@ -82,11 +84,10 @@ impl PointSource {
 }
 
 impl Swarm {
-    /// Searches within the least and the greatest value that `bounds` give each coordinate, and stops at `function`'s
-    /// first error.
+    /// Searches within the `bounds` of each coordinate, and stops at `function`'s first error.
     pub fn minimise<E>(
         self,
-        bounds: &[[f64; 2]],
+        bounds: &[RangeInclusive<f64>],
         seed: u64,
         mut function: impl FnMut(&[f64]) -> Result<f64, E>,
     ) -> Result<SearchHistory, E> {

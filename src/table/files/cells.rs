@@ -61,10 +61,11 @@ impl CellReader {
     pub fn new(name: String, column: Option<&Column>, states: Option<States>, like: &Recipe) -> Result<Self, Problem> {
         let found = column.and_then(|column| column.unit.clone());
         let expected = like.units.get(&name).cloned();
-        if let (Some(found), Some(expected)) = (found.clone(), expected.clone())
+        if let Some(found) = &found
+            && let Some(expected) = &expected
             && found != expected
         {
-            return Err(Problem::OtherUnit { sensor: name, found, expected });
+            return Err(Problem::OtherUnit { sensor: name, found: found.clone(), expected: expected.clone() });
         }
         let states = like.states.get(&name).cloned().or(states);
         Ok(CellReader {

@@ -99,7 +99,7 @@ impl Choice<'_> {
     fn note(&self, notes: &mut Vec<String>, positions: impl Iterator<Item = usize>, what: &str) {
         let names: Vec<String> = positions.map(|at| self.head.columns[at].name.clone()).collect();
         if !names.is_empty() {
-            notes.push(format!("{what}: {} {}", if names.len() == 1 { "column" } else { "columns" }, list(&names)));
+            notes.push(format!("{what}: {}", names::columns(&names)));
         }
     }
 

@@ -153,7 +153,7 @@ impl Plan {
             quote(&header[columns.value])
         ));
         if !unused.is_empty() {
-            notes.push(format!("left out of the long table: {}", list(&unused)));
+            notes.push(format!("left out of the long table: {}", names::columns(&unused)));
         }
 
         let mut tags = Box::new(Tags::new(head, columns));

@@ -407,7 +407,8 @@ impl Lane {
                 self.tempo.later(step, rows, period)
             }
         };
-        if let (Arrival::Later { step, .. }, Some(expected)) = (arrival, period.and_then(Period::new))
+        if let Arrival::Later { step, .. } = arrival
+            && let Some(expected) = period.and_then(Period::new)
             && self.tempo.slow_from_start() >= SLOW_FEED
             && outlet.minds_slow_rows()
             && outlet.refuses(origin)

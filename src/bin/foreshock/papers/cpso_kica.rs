@@ -95,8 +95,9 @@ fn swarms(first_seed: u64, seeds: u64) -> ComputedTable {
             // A swarm takes its speed as a share of the range.
             swarm.speed = speed / (2.0 * REACH);
             let evaluations_until_found = |seed| {
-                let Ok(trace) = swarm.minimise(&[[-REACH, REACH]; 2], first_seed.wrapping_add(seed), equation_14);
-                trace.0.iter().position(|sample| sample.value < NEAR_MINIMUM).map(|index| index + 1)
+                let Ok(trace) =
+                    swarm.minimise(&[-REACH..=REACH, -REACH..=REACH], first_seed.wrapping_add(seed), equation_14);
+                trace.samples.iter().position(|sample| sample.value < NEAR_MINIMUM).map(|index| index + 1)
             };
             let mut needed: Vec<usize> = (0..seeds).filter_map(evaluations_until_found).collect();
             needed.sort_unstable();

@@ -46,11 +46,16 @@ impl TextLayout {
             Some(header) => page.names(header, start.data),
             None => vec![String::new(); page.width],
         };
+        let data = &page.rows[start.data..];
+        // The one data row of a live stream may be outvoted by the lines of settings above it.
+        let width = match data.first() {
+            Some(first) if lines.live && start.header.is_some() => page.width.min(first.cells.len()),
+            _ => page.width,
+        };
         let mut remarks = 0;
-        while header.len() > page.width && header.pop_if(|name| is_named(name, REMARK_NAMES)).is_some() {
+        while header.len() > width && header.pop_if(|name| is_named(name, REMARK_NAMES)).is_some() {
             remarks += 1;
         }
-        let data = &page.rows[start.data..];
         if let Some(first) = data.first()
             && !lines.live
             && data.iter().all(|row| row.cells.len() < header.len())
