@@ -4,19 +4,22 @@ import functools
 import inspect
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native, _tables
-from ._monitor import Monitor, Verdict, Verdicts
+from . import _native, _training
+from ._monitor import Extras, Monitor
 from ._report import Report
+from ._settings import Settings, settings_text
+from ._tables import Frame, Layout, PerRow
+from ._verdicts import Verdict, Verdicts
 
 WILD_BANDS = 2
-"""How many bands from its expected value a reading makes an outlier of a row that a method could not judge yet."""
+"""A row that a method could not judge yet is an outlier if a reading lies this many bands from its expected value."""
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -29,14 +32,20 @@ def _not_fitted_like(theirs: type | None) -> type[NotFittedError]:
 
 
 class Detector:
-    """Learns normal operation and judges new rows, as an outlier detector of scikit-learn does. Rows are in time order.
+    """Learns normal operation and judges new rows, as an outlier detector of scikit-learn does.
+
+    It takes NumPy arrays, pandas and polars frames and Arrow tables, with a row for each time and a column for each
+    sensor. Calls that take rows also take `streams`, which names each row's asset, and `times`. Each is the name of a
+    column or a value for each row. By default they are the columns that the fit was told of, and times are found as
+    in a file; "" says that there are none.
 
     Args:
         methods: Names such as "scan" or ["smk-dca", "scan"]; None is the default monitor.
         false_alarms: The share of normal rows that may alarm; None is 0.01.
         epochs: A network's passes over the training rows.
         seed: The seed of every random choice.
-        settings: Any keys of a plant file, such as `{"exclude": ["901-940"]}`. The arguments above override them.
+        settings: The path of a plant file, or its keys, such as `{"exclude": ["901-940"]}`. The arguments above
+            override them.
         adapter: Part of the name of an adapter in `adapters()`, or its number from 1 as text.
 
     Attributes:
@@ -54,18 +63,23 @@ class Detector:
         false_alarms: float | None = None,
         epochs: int | None = None,
         seed: int | None = None,
-        settings: Mapping[str, Any] | None = None,
+        settings: Settings = None,
         adapter: str | None = None,
     ) -> None:
-        self.methods, self.false_alarms, self.epochs, self.seed = methods, false_alarms, epochs, seed
-        self.settings, self.adapter = settings, adapter
+        self.methods = methods
+        self.false_alarms = false_alarms
+        self.epochs = epochs
+        self.seed = seed
+        self.settings = settings
+        self.adapter = adapter
 
     def fit(
         self,
         X: Any,
         y: Any = None,
         *,
-        streams: Sequence[Any] | None = None,
+        streams: PerRow = None,
+        times: PerRow = None,
         validation: Any = None,
         source_normal: Any = None,
         source_fault: Any = None,
@@ -73,76 +87,49 @@ class Detector:
     ) -> "Detector":
         """Learns from normal rows: an array, a frame, or a list of them that are separate runs.
 
-        Rows that `y` marks as faulty, by -1 among 1s or by 1 among 0s, are left out. Any other `y` is ignored.
+        Rows are left out that `y` marks as faulty, by -1 among 1s or by 1 among 0s, or that a column such as `anomaly`
+        marks by 1. Any other `y` is ignored.
 
-        `streams` names the asset of each row of a fleet's one table. `validation` is other normal data of the same
-        kind, on which the limit is then set. The other three are the data from which `faenet` learns its features.
+        `validation` is other normal data of the same kind, on which the limit is then set. The last three are the data
+        from which `faenet` learns its features.
         """
-        given = X, validation, source_normal, source_fault, target
-        runs = [[] if data is None else [data] if _tables.is_table(data) else data for data in given]
-        names, left_out = _tables.sensors_of(runs[0][0] if runs[0] else X)
-        methods = self.methods.replace(" ", "").split(",") if isinstance(self.methods, str) else self.methods
-        own = {"methods": methods, "false_alarms": self.false_alarms, "epochs": self.epochs, "seed": self.seed}
-        settings = {**(self.settings or {}), **{key: value for key, value in own.items() if value is not None}}
-        frames = [[_tables.frame_of(run, names, names) for run in data] for data in runs]
-        frames[0] = [_tables.with_streams(frame, streams) for frame in frames[0]]
+        settings = self._settings_text()
+        survey = _training.survey(X, streams, times)
+        data = _training.TrainingData(
+            runs=survey.normal_frames_of(X, streams, times),
+            validation=survey.normal_frames_of(validation),
+            source_normal=survey.frames_of(source_normal),
+            source_fault=survey.frames_of(source_fault),
+            target=survey.frames_of(target),
+            time_column=survey.layout.time_column,
+            stream_column=survey.layout.stream_column,
+        )
+        _training.require_rows(data.runs)
         if y is not None:
-            _tables.mark_faulty(frames[0], y)
-        text = json.dumps(settings, default=lambda number: number.tolist())
-        self._adopt(_native.Model.fit(frames, text, self.adapter), names)
+            _training.mark_faulty_by(y, data.runs)
+        self._adopt(_native.Model.fit(data, settings, self.adapter), survey.layout.sensors)
+        self.notes_[:0] = survey.notes()
         vars(self).pop("feature_names_in_", None)
-        if (feature_names := _tables.feature_names_of(runs[0][0])) is not None:
-            self.feature_names_in_ = feature_names
-        if left_out:
-            self.notes_.insert(0, f"left out as times, row numbers, labels or text: {', '.join(left_out)}")
+        if survey.feature_names is not None:
+            self.feature_names_in_ = np.array(survey.feature_names, dtype=object)
         return self
 
-    def _adopt(self, model: _native.Model, given: list[str] | None = None) -> None:
-        self._model = model
-        self.summary_: dict[str, Any] = json.loads(model.describe())
-        self.sensors_: list[str] = [sensor["name"] for sensor in self.summary_["sensors"]]
-        self.notes_: list[str] = list(self.summary_["summary"]["notes"])
-        self._columns = self.sensors_, given or self.sensors_
-        self.n_features_in_ = len(self._columns[1])
-        self.offset_ = -1.0
-        self._monitors: dict[str, Monitor] = {}
+    def detect(
+        self, X: Any, shares: bool = False, expected: bool = False, *, streams: PerRow = None, times: PerRow = None
+    ) -> Verdicts:
+        """Judges one run from its start, as `foreshock detect` judges a file, and gives a verdict for each row.
 
-    def _fitted(self) -> _native.Model:
-        if not self.__sklearn_is_fitted__():
-            theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
-            raise _not_fitted_like(theirs)("call `fit` or `Detector.load` first")
-        return self._model
-
-    def monitor(self, streams: int = 1, checkpoint: bytes | None = None) -> Monitor:
-        """A monitor of live streams, with room for this many at first, or one that goes on from a checkpoint."""
-        return Monitor(self._fitted(), self._columns, streams, checkpoint, self.adapter)
-
-    def _kept(self, purpose: str) -> Monitor:
-        self._fitted()
-        return self._monitors.get(purpose) or self._monitors.setdefault(purpose, self.monitor())
-
-    def detect(self, X: Any, shares: bool = False, expected: bool = False) -> Verdicts:
-        """Judges the rows of one run, from its start. `shares` and `expected` ask for those fields of `Verdicts`."""
-        try:
-            return self._kept("runs")._score(X, None, shares, expected, anew=True)
-        except _native.GpuError:
-            self._monitors.pop("runs", None)
-            raise
+        A row that is not judged itself, such as a repeat, has the verdict of the row before it in time. `shares` and
+        `expected` ask for those fields of `Verdicts`.
+        """
+        return self.monitor()._detect(X, streams, times, Extras(shares, expected))
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """Each row's score, negated: the lower, the more abnormal.
 
         Where a method lacks the earlier rows that it needs, a wild reading counts by its distance from its expected value.
         """
-        verdicts = self.detect(X)
-        scores = verdicts.score
-        unjudged = np.isin(verdicts.status, ("warming", "gap")) & ~verdicts.alarm
-        if unjudged.any():
-            frame = _tables.frame_of(X, *self._columns, may_lack=True)
-            readings = frame.values[unjudged][:, _native.find_columns(frame.names, self.sensors_)]
-            wildness = self._fitted().distances_in_bands(np.ascontiguousarray(readings)) / WILD_BANDS
-            scores[unjudged] = np.where(wildness > 1, wildness, scores[unjudged])
-        return -scores
+        return -self._outlier_scores(X)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """1 minus each row's score, which is negative for an outlier."""
@@ -154,31 +141,50 @@ class Detector:
 
     def fit_predict(self, X: Any, y: Any = None, **arguments: Any) -> NDArray[np.int64]:
         """Fits on one run, and then judges its own rows."""
-        return self.fit(X, y, **arguments).predict(X)
+        self.fit(X, y, **arguments)
+        return np.where(self._outlier_scores(X, arguments.get("streams"), arguments.get("times")) > 1, -1, 1)
 
-    def report(self, X: Any, title: str = "Report", streams: Sequence[Any] | None = None) -> Report:
-        """The page of `foreshock report` on one run, or on a fleet whose `streams` name each row's asset."""
-        model = self._fitted()
-        frame = _tables.with_streams(_tables.frame_of(X, *self._columns, may_lack=True), streams)
-        return Report(model.report(frame, title, self.adapter))
+    def report(
+        self, X: Any, title: str = "Report", streams: PerRow = None, *, times: PerRow = None, asset: Any = None
+    ) -> Report:
+        """The page of `foreshock report` on one run. That of a fleet ranks all assets, or shows one `asset`."""
+        frame = self._frame_of(X, streams, times)
+        name = None if asset is None else str(asset)
+        if name is not None and name not in (frame.streams or []):
+            raise ValueError(f'no row belongs to the asset "{name}"; check its name, and `streams`')
+        return Report(self._model.report(frame, title, name, self.adapter))
 
-    def push(self, row: Any, stream: Any = "") -> Verdict:
+    def monitor(self, streams: int = 1, checkpoint: bytes | None = None) -> Monitor:
+        """A monitor of live streams, with room for this many at first, or one that goes on from a checkpoint."""
+        return Monitor(self._fitted(), self._columns, streams, checkpoint, self.adapter)
+
+    def push(self, row: Any, stream: Any = "", time: Any = None) -> Verdict:
         """Judges the next row of a live stream, which `detect` and `predict` do not disturb. See `Monitor.push`."""
-        return self._kept("live").push(row, stream)
+        self._fitted()
+        # If two threads come first at once, `setdefault` gives both the same monitor.
+        monitor = self._monitors.get("live") or self._monitors.setdefault("live", self.monitor())
+        return monitor.push(row, stream, time)
 
     def with_false_alarms(self, rate: float) -> "Detector":
         """A copy with limits for another share of false alarms. It needs no refit."""
-        other = type(self)(**{**self.get_params(), "false_alarms": rate})
-        other._adopt(self._fitted().with_false_alarms(rate), self._columns[1])
-        return other
+        return self._copy_with(self._fitted().with_false_alarms(rate)).set_params(false_alarms=rate)
 
-    def rebaseline(self, X: Any, sensors: str | Sequence[str], streams: Sequence[Any] | None = None) -> "Detector":
-        """A copy that accepts recalibrated or replaced `sensors` from a short stretch of normal rows, with no refit."""
-        model = self._fitted()
-        stretch = _tables.with_streams(_tables.frame_of(X, *self._columns, may_lack=True), streams)
-        other = type(self)(**self.get_params())
-        other._adopt(model.rebaseline(stretch, [sensors] if isinstance(sensors, str) else [*sensors]), self._columns[1])
-        return other
+    def with_delays(self, on_delay: int, off_delay: int) -> "Detector":
+        """A copy whose events open after `on_delay` alarms in a row, and close after `off_delay` quiet rows."""
+        return self._copy_with(self._fitted().with_delays(on_delay, off_delay))
+
+    def rebaseline(
+        self, X: Any, sensors: str | Sequence[str], streams: PerRow = None, *, times: PerRow = None
+    ) -> "Detector":
+        """A copy that accepts recalibrated or replaced `sensors` from a short stretch of normal rows, with no refit.
+
+        Names may have wildcards. The last of the copy's `notes_` say what was changed.
+        """
+        stretch = self._frame_of(X, streams, times)
+        model, changes = self._model.rebaseline(stretch, [sensors] if isinstance(sensors, str) else list(sensors))
+        copy = self._copy_with(model)
+        copy.notes_.extend(changes)
+        return copy
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file that the command line, Rust and C read too."""
@@ -191,6 +197,45 @@ class Detector:
         detector._adopt(_native.Model.load(path))
         detector.settings = detector.summary_["config"]
         return detector
+
+    def _settings_text(self) -> str:
+        methods = self.methods.replace(" ", "").split(",") if isinstance(self.methods, str) else self.methods
+        overrides = {"methods": methods, "false_alarms": self.false_alarms, "epochs": self.epochs, "seed": self.seed}
+        return settings_text(self.settings, overrides)
+
+    def _adopt(self, model: _native.Model, offered: list[str] | None = None) -> None:
+        """Becomes fitted. The fit was `offered` these columns as sensors, and may have left some out."""
+        self._model = model
+        self.summary_: dict[str, Any] = json.loads(model.describe())
+        self.sensors_: list[str] = [sensor["name"] for sensor in self.summary_["sensors"]]
+        self.notes_: list[str] = list(self.summary_["summary"]["notes"])
+        offered = offered or self.sensors_
+        self._columns = self.sensors_, offered
+        self.n_features_in_ = len(offered)
+        self.offset_ = -1.0
+        self._monitors: dict[str, Monitor] = {}
+
+    def _copy_with(self, model: _native.Model) -> "Detector":
+        copy = type(self)(**self.get_params())
+        vars(copy).update(vars(self))
+        _, offered = self._columns
+        copy._adopt(model, offered)
+        copy.notes_ = list(self.notes_)
+        return copy
+
+    def _fitted(self) -> _native.Model:
+        if not self.__sklearn_is_fitted__():
+            theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
+            raise _not_fitted_like(theirs)("this detector has no model yet; call `fit` or `Detector.load` first")
+        return self._model
+
+    def _frame_of(self, X: Any, streams: PerRow, times: PerRow) -> Frame:
+        return Layout.of(self._fitted(), *self._columns).frame_of(X, streams, times)
+
+    def _outlier_scores(self, X: Any, streams: PerRow = None, times: PerRow = None) -> NDArray[np.float64]:
+        columns = self.monitor()._score(X, streams, times, Extras(distances=True))
+        wildness = columns["distances"] / WILD_BANDS
+        return np.where(wildness > 1, wildness, columns["score"])
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""

@@ -13,6 +13,7 @@ import foreshock
 
 
 def plant(seed, fault=0.0):
+    """400 rows of three related sensors, whose Outlet reads `fault` too high in the last 100."""
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(rng.normal(size=(400, 1)) + rng.normal(size=(400, 3)), columns=["Feed", "Level", "Outlet"])
     frame.loc[300:, "Outlet"] += fault
@@ -102,23 +103,23 @@ def test_models_and_streams_pickle(detector, tmp_path):
 
 
 def test_other_threads_run_during_a_fit():
-    rows, seen, fitting = plant(1).to_numpy(), set(), threading.Event()
-    native = foreshock._native.Model.fit
-    frames = [foreshock._tables.frame_of(rows, ["1", "2", "3"], [])]
+    data = foreshock._training.TrainingData([foreshock._tables.Frame(["1", "2", "3"], plant(1).to_numpy())])
+    fitting = threading.Event()
+    models = []
 
     def fit():
         fitting.set()
-        seen.add(type(native([frames, [], [], [], []], '{"epochs": 5}', None)))
+        models.append(foreshock._native.Model.fit(data, '{"epochs": 5}', None))
 
     # No switch is forced, so this thread can only run again if the fit lets go of the GIL or ends.
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     thread = threading.Thread(target=fit)
     thread.start()
-    during = fitting.is_set() and not seen
+    during = fitting.is_set() and not models
     thread.join()
     sys.setswitchinterval(interval)
-    assert during and seen
+    assert during and models
 
 
 @pytest.mark.parametrize(
@@ -147,8 +148,8 @@ def test_frames_are_read_as_files_are_or_refused():
     assert detector.push(frame.iloc[[7]]).score == pytest.approx(detector.detect(frame).score[7], rel=1e-4)
     with pytest.raises(ValueError, match="names or positions"):
         detector.fit(plant(1).set_axis([101, 102, 103], axis=1))
-    with pytest.raises(TypeError, match="column itself"):
-        detector.monitor().score(frame[:4], streams="pump")
+    with pytest.raises(ValueError, match='no column is called "asset"'):
+        detector.monitor().score(frame[:4], streams="asset")
 
 
 def test_it_takes_the_keys_of_a_plant_file():

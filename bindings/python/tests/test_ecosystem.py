@@ -14,8 +14,6 @@ from test_detector import plant
 import foreshock
 
 FEW_ROWS = "it fits on under 30 normal rows, from which no limit can be set"
-WORDING = "the input is refused, but not in scikit-learn's words"
-QUIET = "it wants outliers among its normal training rows, and a limit from held-out rows leaves none"
 EXPECTED_FAILURES = {
     "check_estimators_overwrite_params": FEW_ROWS,
     "check_dont_overwrite_parameters": FEW_ROWS,
@@ -31,19 +29,29 @@ EXPECTED_FAILURES = {
     "check_methods_subset_invariance": FEW_ROWS,
     "check_dict_unchanged": FEW_ROWS,
     "check_fit2d_predict1d": FEW_ROWS,
-    "check_estimators_empty_data_messages": WORDING,
-    "check_fit2d_1sample": WORDING,
-    "check_fit2d_1feature": WORDING,
-    "check_outliers_fit_predict": QUIET,
-    "check_outliers_train": QUIET,
 }
 
 
-def test_it_passes_the_checks_of_scikit_learn():
-    detector = foreshock.Detector("mahalanobis")
-    results = check_estimator(detector, expected_failed_checks=EXPECTED_FAILURES, on_fail=None, on_skip=None)
+class DetectorOfFewRows(foreshock.Detector):
+    """Adds noisy copies to a short history, so that the checks above get past their fit to what they are about."""
+
+    def fit(self, X, y=None):
+        rows = foreshock._cells.array_of(X)
+        if rows.ndim != 2 or not 1 < len(rows) < 100:
+            return super().fit(X, y)
+        copies = np.tile(rows, (100, 1))
+        return super().fit(copies + np.random.default_rng(0).normal(scale=0.1, size=copies.shape))
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected_failures"), [(foreshock.Detector, EXPECTED_FAILURES), (DetectorOfFewRows, {})]
+)
+def test_it_passes_the_checks_of_scikit_learn(kind, expected_failures):
+    # Two checks want outliers among the normal training rows, which 1% of so few would not give.
+    detector = kind("mahalanobis", false_alarms=0.1)
+    results = check_estimator(detector, expected_failed_checks=expected_failures, on_fail=None, on_skip=None)
     assert {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"} == {}
-    assert {result["check_name"] for result in results if result["status"] == "xfail"} == set(EXPECTED_FAILURES)
+    assert {result["check_name"] for result in results if result["status"] == "xfail"} == set(expected_failures)
 
 
 def test_it_has_the_attributes_of_an_outlier_detector():
@@ -70,13 +78,15 @@ def test_a_wild_row_is_an_outlier_while_a_method_is_still_warming():
     rows = plant(2)[:2].assign(Level=[1000.0, plant(2).Level[1]])
     assert list(detector.detect(rows).status) == ["warming"] * 2
     assert list(detector.predict(rows)) == [-1, 1]
+    assert list(detector.predict(rows.assign(Feed=np.nan))) == [-1, 1]
 
 
 def test_polars_arrow_and_times_as_text_give_the_verdicts_of_pandas():
     def timed(rows):
         return rows.assign(when=pd.date_range("2026-01-01", periods=400, freq="min")).drop(range(100, 120))
 
-    history, today = timed(plant(1)), timed(plant(2, fault=5))
+    history = timed(plant(1))
+    today = timed(plant(2, fault=5))
     today.loc[50, "Level"] = np.nan
     expected = foreshock.Detector("scan").fit(history).detect(today)
     assert list(expected.status[[50, 100]]) == ["missing", "gap"]

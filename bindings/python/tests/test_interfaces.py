@@ -11,7 +11,8 @@ import pytest
 
 import foreshock
 
-PROGRAM, C_EXAMPLE = os.environ["FORESHOCK_PROGRAM"], os.environ["FORESHOCK_C_EXAMPLE"]
+PROGRAM = os.environ["FORESHOCK_PROGRAM"]
+C_EXAMPLE = os.environ["FORESHOCK_C_EXAMPLE"]
 
 
 def output(*command, text=None):
@@ -26,7 +27,9 @@ def test_scores_agree(method, tmp_path):
     rng = np.random.default_rng(1)
     rows = np.round(rng.normal(size=(1100, 1)) + rng.normal(size=(1100, 6)), 4)
     rows[1050:, 2] += 8
-    frame, model, data = pd.DataFrame(rows, columns=list("abcdef")), tmp_path / "model", tmp_path / "test.csv"
+    frame = pd.DataFrame(rows, columns=list("abcdef"))
+    model = tmp_path / "model"
+    data = tmp_path / "test.csv"
     transfer = {
         "source_normal": frame[:400],
         "source_fault": frame[400:800] + [4, 0, 0, 0, 0, 0],

@@ -6,6 +6,7 @@ pub(crate) mod expected;
 pub(crate) mod habits;
 pub(crate) mod header;
 pub(crate) mod impute;
+mod key_columns;
 pub(crate) mod limits;
 pub(crate) mod phases;
 pub(crate) mod plant;
