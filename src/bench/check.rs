@@ -5,9 +5,10 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::inputs::Bench;
-use super::methods::transfer;
+use super::measure::{ALLOWED_DIFFERENCE, difference, reference, worst};
+use super::methods::{readings, transfer};
+use super::paths::Path;
 use super::shapes::{Case, cases};
-use super::{ALLOWED_DIFFERENCE, Path, difference, readings, reference, worst};
 use crate::gpu::every_shader;
 use crate::{Config, Error, Fit, Gpu, Method, Model, Result};
 

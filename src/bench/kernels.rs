@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::inputs::{Bench, VALUE_BYTES};
+use super::measure::{ADVICE, ALLOWED_DIFFERENCE, difference, median, reference, timings};
 use super::workloads::{Recorded, Workload};
-use super::{ADVICE, ALLOWED_DIFFERENCE, difference, median, reference, timings};
 use crate::arrays::Arrays;
 use crate::gpu::{Gpu, GpuResult, Program, Recording};
 use crate::kernels::{Matrix, copy, multiply_adds};

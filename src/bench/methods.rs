@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::{ADVICE, median, timings};
+use super::measure::{ADVICE, median, timings};
 use crate::detectors::LimitRule;
 use crate::nn::STEPS_BETWEEN_WAITS;
 use crate::stats::moments::quantile;

@@ -1,6 +1,7 @@
 //! The ways in which rows can reach a monitor, which must all give the same verdicts.
 
-use super::{readings, reference, worst};
+use super::measure::{reference, worst};
+use super::methods::readings;
 use crate::{Gpu, Model, Monitor, Result, Verdict};
 
 /// The rows of the run that is compared.

@@ -29,7 +29,7 @@ pub struct Bench {
     #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',')]
     method: Vec<Method>,
     /// Time only the methods or only the kernels
-    #[arg(long, conflicts_with = "method")]
+    #[arg(long, value_name = "PART", conflicts_with = "method")]
     only: Option<Part>,
     /// Time only the kernels whose names have this text
     #[arg(long, value_name = "TEXT", conflicts_with_all = ["method", "only"])]
@@ -38,22 +38,22 @@ pub struct Bench {
     #[arg(long, value_name = "FILE", requires = "kernel")]
     arrays: Option<PathBuf>,
     /// The sensors of the simulated data
-    #[arg(long, default_value_t = Sizes::default().sensors, value_parser = size(2, 2000))]
+    #[arg(long, value_name = "N", default_value_t = Sizes::default().sensors, value_parser = size(2, 2000))]
     sensors: usize,
     /// The rows of a fit
-    #[arg(long, default_value_t = Sizes::default().training_rows, value_parser = size(100, 10_000_000))]
+    #[arg(long, value_name = "N", default_value_t = Sizes::default().training_rows, value_parser = size(100, 10_000_000))]
     training_rows: usize,
     /// The rows of a batch
-    #[arg(long, default_value_t = Sizes::default().batch_rows, value_parser = size(1, 10_000_000))]
+    #[arg(long, value_name = "N", default_value_t = Sizes::default().batch_rows, value_parser = size(1, 10_000_000))]
     batch_rows: usize,
     /// The streams of a fleet
-    #[arg(long, default_value_t = Sizes::default().streams, value_parser = size(1, 100_000))]
+    #[arg(long, value_name = "N", default_value_t = Sizes::default().streams, value_parser = size(1, 100_000))]
     streams: usize,
     /// A network's passes over the training rows [default: as in `fit`]
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
-    /// The time spent on each figure
-    #[arg(long, default_value_t = 1000, value_parser = size(0, 600_000))]
+    /// The milliseconds spent on each figure
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = size(0, 600_000))]
     milliseconds: usize,
     /// Time every adapter of this machine, and put them side by side
     #[arg(long, conflicts_with_all = ["arrays", "plot"])]
