@@ -86,7 +86,7 @@ impl Folder {
         folder
     }
 
-    /// What the fit of [`with_plant_file`](Self::with_plant_file) notes.
+    /// What the fit of [`with_plant_file`](Self::with_plant_file) said.
     pub fn fit_notes(&self) -> String {
         self.read("fit.txt")
     }

@@ -113,9 +113,8 @@ fn comparison(base: &Config) -> PlannedTable {
 fn table(first: &str, protocol: Protocol, last: &[&str], rows: Vec<Vec<Entry>>) -> ComputedTable {
     let with_columns = |columns: &[&str]| ComputedTable::new(&[&[first], columns, last].concat(), rows);
     let table = if protocol.name == SAGS.name {
-        with_columns(&PMU).note(
-            "An event counts if it opens at the sag. No lead-in is scored by a model that was fitted on settings.",
-        )
+        with_columns(&PMU)
+            .note("An event counts if it opens at the sag. No lead-in is scored by a model that was fitted on it.")
     } else {
         with_columns(&TABULAR)
             .note("Means over the seeds, on test rows. The training rows keep their outliers, which raises the limit.")

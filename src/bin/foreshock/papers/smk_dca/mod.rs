@@ -47,7 +47,7 @@ const NORMAL_RUN: Column = Column { name: "normal run %", ..NORMAL_RUNS };
 
 const FALSE_ALARMS: &str = "Every alarm before the onset, on a twin or on a normal run is false.";
 const DELAYS: &str = "A delay counts rows from the onset to the first alarm, so many false alarms make it short.";
-const SIMULATION: &str = "The published figures are from the paper's hardware, and ours from a simulation of settings.";
+const SIMULATION: &str = "The published figures are from the paper's hardware, and ours from a simulation of it.";
 
 fn changed(config: &Config, change: impl FnOnce(&mut SmkDca)) -> Config {
     let mut config = config.clone();
