@@ -17,6 +17,9 @@ from field import Case, find_cases, measure, program_scores
 
 # The first value takes the number out, where that can be done.
 TRIALS = {
+    "kernel_widening": [1.0, 2.0],
+    "widest_drifting_kernel": [0.2, 0.8],
+    "changes_budget": [1.0, 4.0],
     "mode_cost": [0.0, 1.5],
     "borrowed_rows": [1.0, 60.0],
     "mode_ridge": [0.0, 3e-3],
@@ -25,6 +28,7 @@ TRIALS = {
     "scan_wander": [0.0, 90.0],
     "scan_drifting": [0.0, 24.0],
     "scan_filled": [0.0, 12.0],
+    "wander_rows": [0.0, 30.0],
     "band_deviations": [3.0, 6.0],
     "band_trend": [0.0, 1.5],
     "levels_weight": [0.5, 1.0],

@@ -68,7 +68,8 @@ fn a_limit_from_one_normal_run_holds_on_the_others() {
 #[ignore = "needs FORESHOCK_DATA"]
 fn a_start_up_in_the_training_rows_hides_no_fault() {
     let outcome = run(CLOSED_LOOP_WITH_TRANSIENT, DEFAULT, false);
-    let (rates, false_alarms) = ([3, 5, 9, 16].map(|fault| outcome.detection(fault)), outcome.normal_mean().unwrap());
+    let rates = [3, 5, 9, 16].map(|fault| outcome.detection(fault));
+    let false_alarms = outcome.normal_mean().unwrap();
     assert!(rates.iter().all(|&rate| rate >= Some(0.9)) && false_alarms <= 0.02, "{rates:?} at {false_alarms}");
 }
 
@@ -85,7 +86,8 @@ fn the_default_monitor_and_the_scan_find_the_anomalies_of_skab() {
 #[ignore = "needs FORESHOCK_DATA"]
 fn the_fault_of_the_real_plant_raises_an_event_after_a_quiet_day() {
     let outcome = run(PLANT, DEFAULT, false);
-    let (delay, false_alarms) = (outcome.fault(1).unwrap().event_delay, outcome.normal_mean().unwrap());
+    let delay = outcome.fault(1).unwrap().event_delay;
+    let false_alarms = outcome.normal_mean().unwrap();
     assert!(delay.is_some() && false_alarms <= 0.1, "{delay:?} at {false_alarms}");
 }
 

@@ -37,7 +37,24 @@ pub(super) fn cases() -> Vec<Case> {
     cases.push(case("FiLM, layer norm and their gradient", film_norm));
     cases.push(case("convolution, pooling, batch norm and their gradients", convolution));
     cases.push(case("losses, their gradients and Adam", losses));
+    cases.push(case("the leading chart's blame", blame));
     cases
+}
+
+fn blame(bench: &mut Bench) -> Outputs {
+    let statistics = &bench.random([1, ROWS, 3])?;
+    let contributions = bench.random([2, ROWS, 9])?;
+    let chart = |column: usize| Contender {
+        statistics,
+        own: Threshold { column, limit: 0.25 },
+        gate: None,
+        allowances: &[1.5],
+        is_preferred: column == 1,
+        contributions: contributions.part(column),
+    };
+    let blame = bench.zeros([1, ROWS, 9])?;
+    leading_blame(&mut bench.recording, &[chart(0), chart(1)], statistics, 2, &blame)?;
+    Ok(vec![blame])
 }
 
 fn products(bench: &mut Bench, tile: Tile) -> Outputs {

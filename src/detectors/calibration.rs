@@ -33,6 +33,15 @@ macro_rules! calibration {
 }
 
 calibration! {
+    /// A factor on the width of a limit's kernel, for the tail beyond the largest score that was seen.
+    kernel_widening = 1.3 in 0.1..=10.0,
+    /// The widest such kernel, in logarithms of a score.
+    widest_kernel = 0.2 in 0.01..=10.0,
+    /// The same for a statistic whose long windows gather the plant's drift.
+    widest_drifting_kernel = 0.4 in 0.01..=10.0,
+    /// The false alarms of the method that watches changes, for each one that another method gets.
+    changes_budget = 2.0 in 0.1..=100.0,
+
     /// What each doubling of the number of modes must save, in -2 ln(likelihood) for a held-out row.
     mode_cost = 0.5 in 0.0..=1000.0,
     /// The rows for each sensor at which a mode trusts its own covariance as much as the one that all modes share.
@@ -51,6 +60,8 @@ calibration! {
     /// And this times the share of the sensor's training values that were filled in.
     scan_filled = 4.0 in 0.0..=1000.0,
 
+    /// A sensor may wander if its training rows are worth fewer independent ones than this.
+    wander_rows = 10.0 in 0.0..=1000.0,
     /// The deviations in the band of a wandering sensor.
     band_deviations = 4.0 in 0.0..=1000.0,
     /// The share of its trend over the training rows that is added to them.

@@ -6,7 +6,9 @@
 mod aff_dad;
 mod calibration;
 mod config;
+mod contest;
 mod context;
+mod evidence;
 mod faenet;
 mod fenet;
 mod kica;
@@ -26,7 +28,9 @@ mod tier;
 pub use aff_dad::{AffDad, Alignment};
 pub use calibration::Calibration;
 pub use config::{Config, LimitRule, Method};
+pub(crate) use contest::{Contest, Entrant, ModeColumn};
 pub(crate) use context::{Context, TransferRuns};
+pub(crate) use evidence::Evidence;
 pub use faenet::Faenet;
 pub use fenet::Fenet;
 pub use kica::{Fitness, Kica};
@@ -43,7 +47,6 @@ pub use scan::Scan;
 pub(crate) use scorer::Scorer;
 pub(crate) use scoring::{Chunk, Outputs, Scoring};
 pub use smk_dca::{Backbone, Fusion, SmkDca};
-pub(crate) use tier::Evidence;
 
 use nalgebra::DMatrix;
 

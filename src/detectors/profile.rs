@@ -15,8 +15,6 @@ pub(crate) struct Profile {
     pub saturates: bool,
     /// What its evidence is of.
     pub view: View,
-    /// Its weight when the methods of a monitor share the false alarms.
-    pub budget: f64,
     /// Whether it learns from [`Transfer`](crate::Transfer) data.
     pub needs_transfer: bool,
     /// How it sorts events into clusters, if it does.
@@ -32,7 +30,6 @@ impl Profile {
             gaps: Gaps::Cut,
             saturates: false,
             view: View::Other,
-            budget: 1.0,
             needs_transfer: false,
             clusters: None,
         }
@@ -51,7 +48,8 @@ pub(crate) enum View {
     /// How far the sensors stand from their expected values. Its blame is therefore preferred when it alarms.
     Levels,
     /// What the recent rows failed to predict. It gathers weak evidence for as long as a fault lasts and drops it
-    /// when the fault ends, so beside it the gates of other methods apply.
+    /// when the fault ends, so beside it the gates of other methods apply. It sees the faintest faults, which a higher
+    /// limit would lose, and so gets more of the false alarms.
     Changes,
     /// Anything else.
     #[default]
@@ -63,8 +61,8 @@ pub(crate) enum View {
 pub(crate) struct Statistic {
     pub name: &'static str,
     pub purpose: Purpose,
-    /// The widest kernel for the density of its scores' logarithms. A wider one suits a tail that is less well known.
-    pub widest_kernel: f64,
+    /// Whether its windows gather the plant's slow drift, so that its scores may be worth few independent ones.
+    pub drifts: bool,
     /// A stretch of held-out scores that reaches this many times their median is a disturbance, and sets no limit.
     /// Only a method's sole statistic can have this.
     pub excursion: Option<f32>,
@@ -73,12 +71,12 @@ pub(crate) struct Statistic {
 impl Statistic {
     /// A statistic that alarms above its limit.
     pub fn chart(name: &'static str) -> Self {
-        Self { name, purpose: Purpose::Chart, widest_kernel: 0.2, excursion: None }
+        Self { name, purpose: Purpose::Chart, drifts: false, excursion: None }
     }
 
-    /// A chart whose windows gather the plant's slow drift, so that its scores may be worth few independent ones.
+    /// A chart that [`drifts`](Self::drifts).
     pub fn drifting(name: &'static str) -> Self {
-        Self { widest_kernel: 0.4, ..Self::chart(name) }
+        Self { drifts: true, ..Self::chart(name) }
     }
 
     /// A statistic with a short memory, which keeps the method's long windows from holding an alarm.

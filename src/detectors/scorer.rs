@@ -1,22 +1,29 @@
 //! The one scoring path: it advances streams by a chunk of rows, through every detector, in one program.
 
-use super::tier::{Evidence, Tier};
-use super::{Rings, Scoring};
+use super::tier::Tier;
+use super::{Contest, Evidence, Rings, Scoring};
 use crate::Result;
 use crate::gpu::{Program, Recording};
 use crate::kernels::Place;
+
+/// Where a row stands in its stream.
+struct Position {
+    stream: usize,
+    position: i64,
+}
 
 /// Detectors and the state of their streams.
 pub(crate) struct Scorer {
     rings: Rings,
     sensors: usize,
     detectors: Vec<Box<dyn Scoring>>,
+    contest: Contest,
     /// Recorded when first needed, for chunks of several lengths.
     tiers: Vec<Tier>,
     /// The position of each stream's next row. Positions below zero hold the history.
     positions: Vec<i64>,
-    /// The stream and the position of each row of the last chunk.
-    chunk: Vec<(usize, i64)>,
+    /// The rows of the last chunk.
+    chunk: Vec<Position>,
     /// The tier that took it.
     loaded: usize,
     /// The tier of the last chunk that was finished.
@@ -26,11 +33,22 @@ pub(crate) struct Scorer {
 impl Scorer {
     /// Every stream stands at the start of a run.
     pub fn new(rings: Rings, sensors: usize, detectors: Vec<Box<dyn Scoring>>) -> Result<Self> {
+        Self::with_contest(rings, sensors, detectors, Contest::default())
+    }
+
+    /// The same for a monitor, which needs the contributions of only the winner of a `contest`.
+    pub fn with_contest(
+        rings: Rings,
+        sensors: usize,
+        detectors: Vec<Box<dyn Scoring>>,
+        contest: Contest,
+    ) -> Result<Self> {
         let streams = rings.room.streams;
         let mut scorer = Self {
             rings,
             sensors,
             detectors,
+            contest,
             tiers: Vec::new(),
             positions: vec![0; streams],
             chunk: Vec::new(),
@@ -110,7 +128,7 @@ impl Scorer {
     pub fn load(&mut self, streams: impl Iterator<Item = usize>, masked: &[f32]) -> Result<()> {
         self.chunk.clear();
         for stream in streams {
-            self.chunk.push((stream, self.positions[stream]));
+            self.chunk.push(Position { stream, position: self.positions[stream] });
             self.positions[stream] += 1;
         }
 
@@ -118,7 +136,7 @@ impl Scorer {
         let tier = &mut self.tiers[self.loaded];
         for (index, detector) in self.detectors.iter().enumerate() {
             let history = (detector.history().len() / self.sensors) as i64;
-            let place = |&(stream, position): &(usize, i64)| Place {
+            let place = |&Position { stream, position }: &Position| Place {
                 stream,
                 position: position.cast_unsigned(),
                 earlier: (position + history).max(0).cast_unsigned(),
@@ -150,7 +168,7 @@ impl Scorer {
         if let Some(index) = self.tiers.iter().position(|tier| tier.rows() == rows) {
             return Ok(index);
         }
-        self.tiers.push(Tier::record(&self.rings, self.sensors, rows, &self.detectors)?);
+        self.tiers.push(Tier::record(&self.rings, self.sensors, rows, &self.detectors, &self.contest)?);
         Ok(self.tiers.len() - 1)
     }
 }

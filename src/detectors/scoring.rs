@@ -1,7 +1,7 @@
 //! What a fitted detector is given on the device, and what it gives back.
 
 use crate::Result;
-use crate::gpu::{Buffer, Recording};
+use crate::gpu::Recording;
 use crate::kernels::{Matrix, Places};
 
 /// A chunk of rows on the device.
@@ -23,12 +23,6 @@ pub(crate) struct Outputs {
     pub contributions: Matrix,
     /// 1 x 1, and not zero if an iteration failed to converge.
     pub unconverged: Option<Matrix>,
-}
-
-impl Outputs {
-    pub(super) fn buffers(&self) -> impl Iterator<Item = &Buffer> {
-        [&self.statistics, &self.contributions].into_iter().chain(&self.unconverged).map(Matrix::buffer)
-    }
 }
 
 /// A fitted detector on the device.

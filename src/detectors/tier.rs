@@ -1,13 +1,16 @@
 //! The program that scores chunks of one length, with what goes up to the device and what comes back.
 
-use super::{Chunk, Outputs, Rings, Scoring};
+use super::evidence::{Evidence, ReadBack};
+use super::{Chunk, Contest, Rings, Scoring};
+use crate::Result;
 use crate::gpu::shaders::View;
 use crate::gpu::{Program, Recording};
 use crate::kernels::{Matrix, Place, Places};
-use crate::{Error, Result};
 
 /// Up to this many rows, the native adapter is done before another thread could join in.
 const FEW_ROWS: usize = 4;
+/// In a shorter chunk, all contributions come back sooner than a GPU could start choosing among them.
+const LONG_CHUNK: usize = 64;
 
 /// A shorter chunk is padded.
 pub(super) struct Tier {
@@ -18,13 +21,17 @@ pub(super) struct Tier {
     staged: Vec<f32>,
     /// Whether the mask on the device is other than zero. Clean rows upload none.
     has_mask: bool,
-    outputs: Vec<Outputs>,
-    /// Where each detector's buffers begin among the program's outputs.
-    firsts: Vec<usize>,
+    read_back: ReadBack,
 }
 
 impl Tier {
-    pub fn record(rings: &Rings, sensors: usize, rows: usize, detectors: &[Box<dyn Scoring>]) -> Result<Self> {
+    pub fn record(
+        rings: &Rings,
+        sensors: usize,
+        rows: usize,
+        detectors: &[Box<dyn Scoring>],
+        contest: &Contest,
+    ) -> Result<Self> {
         let places_len = 4 * rows * detectors.len();
         let values_len = Matrix::padded_len(1, rows, sensors);
         let input = rings.gpu.buffer(places_len + 2 * values_len)?;
@@ -36,14 +43,15 @@ impl Tier {
             recording.keep_on_calling_thread();
         }
         let mut outputs = Vec::new();
-        let mut firsts = Vec::new();
         for (index, detector) in detectors.iter().enumerate() {
             let places = &Places::within(Matrix::within(&input, 4 * rows * index, 1, rows, 4), rings.room.streams);
-            firsts.push(outputs.iter().flat_map(Outputs::buffers).count());
             outputs.push(detector.record(&mut recording, &Chunk { places, rows: &values, masked: &masked })?);
         }
-        let program = recording.finish(&outputs.iter().flat_map(Outputs::buffers).collect::<Vec<_>>())?;
-        Ok(Self { program, masked, staged: vec![0.0; input.len()], has_mask: false, outputs, firsts })
+        let is_worth_choosing = !rings.gpu.is_native() && rows >= LONG_CHUNK && contest.entrants.len() > 1;
+        let blame = is_worth_choosing.then(|| contest.record(&mut recording, &outputs)).transpose()?;
+        let read_back = ReadBack::new(&outputs, contest, blame.as_ref());
+        let program = recording.finish(&read_back.buffers())?;
+        Ok(Self { program, masked, staged: vec![0.0; input.len()], has_mask: false, read_back })
     }
 
     pub fn rows(&self) -> usize {
@@ -90,34 +98,6 @@ impl Tier {
     }
 
     pub fn evidence(&self) -> Evidence<'_> {
-        Evidence(self)
-    }
-}
-
-/// What the detectors said of the last chunk.
-#[derive(Clone, Copy)]
-pub(crate) struct Evidence<'a>(&'a Tier);
-
-impl<'a> Evidence<'a> {
-    pub fn statistics(self, detector: usize, row: usize) -> &'a [f32] {
-        self.0.outputs[detector].statistics.row_in(self.0.program.output(self.0.firsts[detector]), row, 0)
-    }
-
-    pub fn contributions(self, detector: usize, statistic: usize, row: usize) -> &'a [f32] {
-        let matrix = &self.0.outputs[detector].contributions;
-        matrix.row_in(self.0.program.output(self.0.firsts[detector] + 1), row, statistic.min(matrix.parts() - 1))
-    }
-
-    /// Requires that every statistic of the first `rows` is a number.
-    pub(super) fn check(self, rows: usize) -> Result<()> {
-        let is_sound = self.0.outputs.iter().zip(&self.0.firsts).all(|(outputs, &first)| {
-            let has_converged = outputs.unconverged.is_none() || self.0.program.output(first + 2)[0] == 0.0;
-            let stored = self.0.program.output(first);
-            let is_finite = |row| outputs.statistics.row_in(stored, row, 0).iter().all(|value| value.is_finite());
-            has_converged && (0..rows).all(is_finite)
-        });
-        is_sound
-            .then_some(())
-            .ok_or_else(|| Error::Numerical("the GPU gave no finite score; try another adapter".into()))
+        self.read_back.evidence(self.program.outputs())
     }
 }

@@ -16,6 +16,7 @@ pub(super) fn gather(recording: &mut Recording, outputs: &[&Buffer]) -> GpuResul
     gathered.write(0, &MARKERS)?;
     let mut start = MARKERS.len() / 4;
     for group in outputs.chunks(AT_ONCE) {
+        // A buffer that is not needed is bound to the first, with no quads to copy.
         let [a, b, c, d, e, f, g] = std::array::from_fn(|index| *group.get(index).unwrap_or(&group[0]));
         let quads: [_; AT_ONCE] = std::array::from_fn(|index| group.get(index).map_or(0, |buffer| buffer.len() / 4));
         let [a_quads, b_quads, c_quads, d_quads, e_quads, f_quads, g_quads] = quads;

@@ -98,11 +98,15 @@ impl Program {
 
     /// The copy of the output with this index, from the last run that was finished; empty if there is none.
     pub fn output(&self, index: usize) -> &[f32] {
-        let results = match &self.replay {
+        self.bounds.get(index + 1).map_or(&[], |&end| &self.outputs()[self.bounds[index]..end])
+    }
+
+    /// All of those copies, one after another.
+    pub(crate) fn outputs(&self) -> &[f32] {
+        match &self.replay {
             Replay::Driver(program) => program.results(),
             Replay::Native(program) => program.results(),
-        };
-        self.bounds.get(index + 1).map_or(&[], |&end| &results[self.bounds[index]..end])
+        }
     }
 
     /// Runs once and gives each dispatch's time on the device, or `None` on a GPU without timestamps.

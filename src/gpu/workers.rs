@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::OnceLock;
 
 use rayon::ThreadPool;
-use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
+use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelExtend, ParallelIterator};
 
 use super::{GpuError, GpuResult};
 
@@ -78,6 +78,14 @@ impl Team<'_> {
             return items.into_iter().try_for_each(work);
         }
         pool.install(|| items.into_par_iter().with_max_len(1).try_for_each(work))
+    }
+
+    /// Adds `count` default values to `values`.
+    pub fn extend<T: Default + Send>(self, values: &mut Vec<T>, count: usize) {
+        match self.0 {
+            Some(pool) => pool.install(|| values.par_extend((0..count).into_par_iter().map(|_| T::default()))),
+            None => values.resize_with(values.len() + count, T::default),
+        }
     }
 
     pub fn for_each<T: Send>(self, items: impl Iterator<Item = T>, work: impl Fn(T) + Sync + Send) {

@@ -33,6 +33,7 @@ mod gram_scoring;
 mod kan;
 mod kan_layer;
 mod launch;
+mod leading_blame;
 mod loss;
 mod matmul;
 mod modes;
@@ -70,6 +71,7 @@ pub mod internal {
     pub use super::copy::{add, blend, copy};
     pub use super::film_norm::FilmNorm;
     pub use super::findings::Findings;
+    pub use super::leading_blame::{Contender, Threshold, leading_blame};
     pub use super::loss::{SquaredError, sparsity_penalty};
     pub use super::modes::ModeTest;
     pub use super::optimiser::Adam;

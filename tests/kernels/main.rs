@@ -9,6 +9,7 @@ mod device;
 mod film_norm;
 mod gram;
 mod kan;
+mod leading_blame;
 mod loss;
 mod matmul;
 mod modes;

@@ -2,12 +2,12 @@
 
 use foreshock::bench::Path;
 use foreshock::gpu::Options;
-use foreshock::{Config, Fit, Gpu, Method, Model, Monitor};
+use foreshock::{Config, Fit, Gpu, Method, Model, Monitor, Verdict};
 
 use crate::support::*;
 
 /// Settings whose sizes are seldom whole quads or wide vectors.
-fn drawn_config(rng: &mut fastrand::Rng, method: Method) -> Config {
+fn random_config(rng: &mut fastrand::Rng, method: Method) -> Config {
     let mut config = quick(&[method]);
     config.epochs = Some(2);
     config.smk_dca.width = 4 * rng.usize(1..=6);
@@ -39,13 +39,39 @@ fn assert_every_path_agrees(case: &str, model: &Model) {
 }
 
 #[test]
-fn drawn_methods_settings_and_sizes_give_equal_scores_and_blame_on_every_path() {
+fn random_methods_settings_and_sizes_give_equal_scores_and_blame_on_every_path() {
     let mut rng = fastrand::Rng::with_seed(1);
     let defaults = Config::default().methods.repeat(2);
     for &method in Method::ALL.iter().chain(&defaults) {
         let sensors = if method == Method::Faenet { SENSORS } else { rng.usize(3..=21) };
-        let config = drawn_config(&mut rng, method);
+        let config = random_config(&mut rng, method);
         assert_every_path_agrees(&format!("{method} on {sensors} sensors"), &fitted(&config, sensors));
+    }
+}
+
+#[test]
+fn a_gpu_that_reads_back_only_one_methods_blame_picks_the_one_that_the_host_would() {
+    // Two modes, of which the second is the noisier. `dpca` has no say at first, and so stays out of the GPU's choice.
+    let with_modes = |seed| {
+        let mut values = stationary(seed, 1200, SENSORS);
+        for sensor in 0..SENSORS {
+            [200..400, 600..800, 1000..1200]
+                .into_iter()
+                .for_each(|rows| change(&mut values, sensor, rows, |x| 3.0 * x));
+        }
+        values
+    };
+    let model = fit(&[Method::SmkDca, Method::Scan, Method::Modes, Method::Pca, Method::Dpca], with_modes(1));
+    assert_eq!(model.mode_shares().len(), 2);
+    let mut values = with_modes(2);
+    change(&mut values, 2, 500..700, |x| x + 4.0);
+    let expected = score(&model, &values);
+    for gpu in both_adapters() {
+        let found = Monitor::new(&gpu, &model).unwrap().score(&values).unwrap();
+        let first_share = |verdict: &Verdict| verdict.suspects()[0].share;
+        for (found, expected) in found.iter().zip(&expected) {
+            assert!((first_share(found) - first_share(expected)).abs() < 2e-3, "{found:?} is not {expected:?}");
+        }
     }
 }
 

@@ -53,7 +53,8 @@ fn the_scan_blames_an_offset_on_its_sensor_and_not_on_one_that_follows_it() {
 #[test]
 fn the_default_monitor_clears_within_twenty_rows() {
     for (size, rows) in [(8.0, 1), (6.4e29, 1), (2.0, 300), (5.0, 10), (5.0, 300), (100.0, 50)] {
-        let (mut during, mut after) = (Vec::new(), Vec::new());
+        let mut during = Vec::new();
+        let mut after = Vec::new();
         for seed in 10..22 {
             let mut values = stationary(seed, 520, SENSORS);
             change(&mut values, seed as usize % SENSORS, 400 - rows..400, |x| x + size);

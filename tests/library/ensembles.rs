@@ -24,7 +24,9 @@ fn fenet_of_any_depth_finds_a_change_that_single_rows_hide() {
     assert!(alarm_rate(&score(model_of(Method::Mahalanobis), &values)[900..]) < 0.3);
     for layers in [0, 1, 2] {
         let mut config = quick(&[Method::Fenet]);
-        (config.fenet.layers, config.fenet.window, config.fenet.combinations) = (layers, 100, 3);
+        config.fenet.layers = layers;
+        config.fenet.window = 100;
+        config.fenet.combinations = 3;
         config.fenet.groups = vec![names(&[1, 2])];
         let validation = [table(SENSORS, stationary(3, 2500, SENSORS))];
         let model = Fit::new(&GPU, &config).validation(&validation);
@@ -48,10 +50,12 @@ fn faenet_carries_a_fault_in_one_sensor_over_to_another() {
 
 #[test]
 fn faenet_keeps_no_feature_of_a_source_without_a_fault() {
-    let (mut data, mut config) = (transfer(), quick(&[Method::Faenet]));
+    let mut data = transfer();
+    let mut config = quick(&[Method::Faenet]);
     data.faulty = vec![table(SENSORS, stationary(9, 4000, SENSORS))];
     data.normal = vec![table(SENSORS, stationary(10, 4000, SENSORS))];
-    (config.limit, config.epochs) = (LimitRule::Training, Some(1));
+    config.limit = LimitRule::Training;
+    config.epochs = Some(1);
     let model = Fit::new(&GPU, &config).transfer(&data).run(&data.target).unwrap();
     assert!(model.summary().notes.iter().any(|note| note.contains("kept no feature")), "{:?}", model.summary());
 }
@@ -59,7 +63,8 @@ fn faenet_keeps_no_feature_of_a_source_without_a_fault() {
 #[test]
 fn a_name_that_is_no_sensor_is_refused() {
     let mut config = quick(&[Method::Fenet]);
-    (config.fenet.groups, config.aff_dad.regions) = (vec![names(&[0, 9])], vec![names(&[8])]);
+    config.fenet.groups = vec![names(&[0, 9])];
+    config.aff_dad.regions = vec![names(&[8])];
     assert!(fit_with(&config, 100).unwrap_err().to_string().contains("s9"));
     config.methods = vec![Method::AffDad];
     assert!(fit_with(&config, 100).unwrap_err().to_string().contains("aff-dad.regions"));
@@ -69,22 +74,27 @@ fn a_name_that_is_no_sensor_is_refused() {
 fn every_ablation_of_aff_dad_is_a_model_of_its_own() {
     let ablations: [fn(&mut AffDad); 12] = [
         |_| (),
-        |s| s.alignment = Alignment::Mean,
-        |s| s.alignment = Alignment::Nearest,
-        |s| s.alignment = Alignment::Regression,
-        |s| s.alignment = Alignment::Off,
-        |s| s.normalise = false,
-        |s| s.reduce = false,
-        |s| s.fuse = false,
-        |s| (s.reduce, s.fuse) = (false, false),
-        |s| s.predict = false,
-        |s| s.start = 50,
-        |s| s.atoms = Some(5),
+        |settings| settings.alignment = Alignment::Mean,
+        |settings| settings.alignment = Alignment::Nearest,
+        |settings| settings.alignment = Alignment::Regression,
+        |settings| settings.alignment = Alignment::Off,
+        |settings| settings.normalise = false,
+        |settings| settings.reduce = false,
+        |settings| settings.fuse = false,
+        |settings| {
+            settings.reduce = false;
+            settings.fuse = false;
+        },
+        |settings| settings.predict = false,
+        |settings| settings.start = 50,
+        |settings| settings.atoms = Some(5),
     ];
-    let (runs, mut limits) = ([table(9, stationary(1, 300, 9))], Vec::new());
+    let runs = [table(9, stationary(1, 300, 9))];
+    let mut limits = Vec::new();
     for ablate in ablations {
         let mut config = quick(&[Method::AffDad]);
-        (config.limit, config.aff_dad.regions) = (LimitRule::Training, vec![names(&[0, 1, 2, 3, 4])]);
+        config.limit = LimitRule::Training;
+        config.aff_dad.regions = vec![names(&[0, 1, 2, 3, 4])];
         ablate(&mut config.aff_dad);
         let limit = Model::fit(&GPU, &runs, &config).unwrap().charts()[0].limit;
         assert!(!limits.contains(&limit), "{:?} changes nothing", config.aff_dad);
@@ -99,20 +109,25 @@ fn the_predictor_learns_what_the_last_row_does_not_tell() {
         let noise = stationary(seed, 800, 1).into_iter().enumerate();
         noise.map(|(row, x)| [0.0, 5.0, 0.0, -5.0, 0.0, 2.0, 0.0, -2.0][row % 8] + 0.1 * x).collect::<Vec<_>>()
     };
-    let (mut config, mut values) = (quick(&[Method::AffDad]), wave(2));
+    let mut config = quick(&[Method::AffDad]);
+    let mut values = wave(2);
     values[401] -= 10.0;
-    (config.epochs, config.aff_dad.learning_rate, config.aff_dad.fuse) = (Some(20), 0.01, false);
+    config.epochs = Some(20);
+    config.aff_dad.learning_rate = 0.01;
+    config.aff_dad.fuse = false;
     let verdicts = score(&Model::fit(&GPU, &[table(1, wave(1))], &config).unwrap(), &values);
     assert!(verdicts[401].score > 20.0 && alarm_rate(&verdicts[..400]) < 0.03, "{}", verdicts[401].score);
 }
 
 #[test]
 fn events_that_look_alike_share_a_cluster_across_a_checkpoint() {
-    let (model, mut values) = (model_of(Method::AffDad), stationary(2, 500, SENSORS));
+    let model = model_of(Method::AffDad);
+    let mut values = stationary(2, 500, SENSORS);
     for (first, sensor, step) in [(100, 1, 40.0), (200, 4, 40.0), (300, 1, -40.0), (400, 4, 25.0)] {
         change(&mut values, sensor, first..first + 20, |x| x + step);
     }
-    let (mut monitor, (early, late)) = (Monitor::new(&GPU, model).unwrap(), values.split_at(402 * SENSORS));
+    let mut monitor = Monitor::new(&GPU, model).unwrap();
+    let (early, late) = values.split_at(402 * SENSORS);
     let mut verdicts = monitor.score(early).unwrap();
     verdicts.append(&mut Monitor::resume(&GPU, model, &monitor.checkpoint().unwrap()).unwrap().score(late).unwrap());
     let clusters: Vec<_> = verdicts.iter().filter_map(|verdict| verdict.ended.as_ref()?.cluster).collect();

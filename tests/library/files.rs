@@ -6,7 +6,8 @@ use crate::support::*;
 
 #[test]
 fn one_seed_gives_one_file_which_loads_whole() {
-    let (model, values) = (default_model(), stationary(2, 50, SENSORS));
+    let model = default_model();
+    let values = stationary(2, 50, SENSORS);
     let bytes = model.to_bytes().unwrap();
     assert!(bytes == fit(&Config::default().methods, stationary(1, 1000, SENSORS)).to_bytes().unwrap());
     for model in MODELS.iter() {

@@ -7,7 +7,8 @@ use crate::support::*;
 #[test]
 fn a_pump_that_seldom_runs_is_normal_and_a_code_for_no_value_is_missing() {
     for (high, is_normal) in [((|x| x + 900.0) as fn(f64) -> f64, true), (|_| -9999.0, false)] {
-        let (mut history, mut rows) = (stationary(1, 1000, SENSORS), stationary(2, 40, SENSORS));
+        let mut history = stationary(1, 1000, SENSORS);
+        let mut rows = stationary(2, 40, SENSORS);
         [300..320, 700..720].into_iter().for_each(|rows| change(&mut history, 1, rows, high));
         change(&mut rows, 1, 0..40, high);
         let verdicts = score(&fit(&[Method::Kpca], history), &rows);
@@ -36,6 +37,28 @@ fn screening_gives_as_data_what_a_fit_says_in_its_notes() {
 }
 
 #[test]
+fn faint_excursions_are_learnt_only_where_three_sensors_wander_into_them() {
+    let treatments = |sensors: usize, height: f64, is_gradual: bool| -> Vec<Treatment> {
+        let mut history = stationary(1, 3000, SENSORS);
+        for sensor in 0..sensors {
+            for step in 0..60 {
+                let row = 400 + 800 * sensor + step;
+                let shape = if is_gradual { (step as f64 / 60.0 * std::f64::consts::PI).sin().powi(2) } else { 1.0 };
+                change(&mut history, sensor, row..row + 1, |x| x + height * shape);
+            }
+        }
+        let findings = screen(&[table(SENSORS, history)], &Config::default()).unwrap();
+        let excursions = findings.iter().filter(|finding| finding.kind == FindingKind::Excursion);
+        excursions.map(|finding| finding.treatment).collect()
+    };
+    assert_eq!(treatments(3, 9.0, true), [Treatment::Kept; 3]);
+    // Old faults: fewer, larger or abrupt.
+    assert_eq!(treatments(2, 9.0, true), [Treatment::LeftOut; 2]);
+    assert_eq!(treatments(3, 30.0, true), [Treatment::LeftOut; 3]);
+    assert_eq!(treatments(3, 8.0, false), [Treatment::LeftOut; 3]);
+}
+
+#[test]
 fn delays_drop_short_bursts_and_bridge_short_lulls() {
     let model = fit(&[Method::Mahalanobis], stationary(1, 1000, SENSORS)).with_delays(3, 2).unwrap();
     let offsets = [20, 20, 0, 20, 20, 20, 0, 90, 0, 0, 20, 20, 20];
@@ -53,20 +76,27 @@ fn delays_drop_short_bursts_and_bridge_short_lulls() {
 fn every_ablation_of_smk_dca_trains_and_is_a_model_of_its_own() {
     let ablations: [fn(&mut SmkDca); 13] = [
         |_| (),
-        |s| s.fusion = Fusion::OneBranch,
-        |s| s.fusion = Fusion::Concatenated,
-        |s| s.fusion = Fusion::Raw,
-        |s| s.fusion = Fusion::Statistics,
-        |s| s.fusion = Fusion::SingularValues,
-        |s| s.backbone = Backbone::Mlp,
-        |s| s.film = false,
-        |s| s.multi_target = false,
-        |s| s.sparsity_weight = 0.0,
-        |s| (s.grid, s.order) = (3, 2),
-        |s| (s.variance, s.components) = (0.5, 2),
-        |s| s.average = 5,
+        |settings| settings.fusion = Fusion::OneBranch,
+        |settings| settings.fusion = Fusion::Concatenated,
+        |settings| settings.fusion = Fusion::Raw,
+        |settings| settings.fusion = Fusion::Statistics,
+        |settings| settings.fusion = Fusion::SingularValues,
+        |settings| settings.backbone = Backbone::Mlp,
+        |settings| settings.film = false,
+        |settings| settings.multi_target = false,
+        |settings| settings.sparsity_weight = 0.0,
+        |settings| {
+            settings.grid = 3;
+            settings.order = 2;
+        },
+        |settings| {
+            settings.variance = 0.5;
+            settings.components = 2;
+        },
+        |settings| settings.average = 5,
     ];
-    let (runs, mut limits) = ([table(SENSORS, stationary(1, 200, SENSORS))], Vec::new());
+    let runs = [table(SENSORS, stationary(1, 200, SENSORS))];
+    let mut limits = Vec::new();
     for ablate in ablations {
         let mut config = quick(&[Method::SmkDca]);
         config.limit = LimitRule::Training;
@@ -79,7 +109,8 @@ fn every_ablation_of_smk_dca_trains_and_is_a_model_of_its_own() {
 
 #[test]
 fn held_out_rows_keep_the_rate_that_the_training_rule_misses() {
-    let (runs, fresh) = ([table(40, stationary(1, 150, 40))], stationary(2, 3000, 40));
+    let runs = [table(40, stationary(1, 150, 40))];
+    let fresh = stationary(2, 3000, 40);
     let [held_out, training] = [LimitRule::HeldOut, LimitRule::Training].map(|rule| {
         let mut config = Config::with_methods(&[Method::Mahalanobis]);
         config.limit = rule;
@@ -90,7 +121,8 @@ fn held_out_rows_keep_the_rate_that_the_training_rule_misses() {
 
 #[test]
 fn validation_runs_set_the_limit() {
-    let (runs, config) = ([table(SENSORS, stationary(1, 500, SENSORS))], Config::with_methods(&[Method::Pca]));
+    let runs = [table(SENSORS, stationary(1, 500, SENSORS))];
+    let config = Config::with_methods(&[Method::Pca]);
     let wider = |seed| stationary(seed, 2000, SENSORS).iter().map(|x| 100.0 + 2.0 * (x - 100.0)).collect::<Vec<_>>();
     let model = Fit::new(&GPU, &config).validation(&[table(SENSORS, wider(2))]).run(&runs).unwrap();
     assert!((0.002..0.02).contains(&alarm_rate(&score(&model, &wider(3)))));
@@ -102,7 +134,10 @@ fn odd_sensors_and_wild_training_rows_do_not_blind_the_default_monitor() {
     let odd = |seed, rows| {
         let mut values = stationary(seed, rows, SENSORS);
         for (index, row) in values.chunks_mut(SENSORS).enumerate() {
-            (row[1], row[2], row[3], row[4]) = (row[0], 7.5, f64::from(row[3] > 100.0), 2.0 * row[0] - row[5]);
+            row[1] = row[0];
+            row[2] = 7.5;
+            row[3] = f64::from(row[3] > 100.0);
+            row[4] = 2.0 * row[0] - row[5];
             row[5] = if index % 50 == 49 { f64::NAN } else { row[5] };
         }
         values
@@ -143,6 +178,7 @@ fn a_set_point_is_a_mode_and_a_drifting_sensor_is_watched_even_after_a_missing_v
     let model = fit(&[Method::Mahalanobis], history);
     assert_eq!([0, 1].map(|sensor| model.sensors()[sensor].role), [Role::Level, Role::Steps]);
     let mut rows = stationary(2, 2, SENSORS);
-    (rows[1], rows[SENSORS + 1]) = (f64::NAN, 300.0);
+    rows[1] = f64::NAN;
+    rows[SENSORS + 1] = 300.0;
     assert!(score(&model, &rows)[1].alarm);
 }

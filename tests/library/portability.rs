@@ -24,7 +24,8 @@ fn every_shape_fits_any_gpu_and_translates_to_spir_v_msl_and_hlsl() {
         let options = msl::Options { lang_version: (2, 1), ..Default::default() };
         let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
         let mut text = String::new();
-        let (options, pipeline) = (hlsl::Options::default(), Default::default());
+        let options = hlsl::Options::default();
+        let pipeline = Default::default();
         let direct = hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None).expect(name);
         assert!(metal.entry_point_names[0].is_ok() && direct.entry_point_names[0].is_ok(), "{name}");
     }

@@ -1,4 +1,4 @@
-use foreshock::{Gpu, Monitor, Verdict};
+use foreshock::{Gpu, Method, Model, Monitor, Verdict, wgpu};
 
 use crate::support::*;
 
@@ -15,7 +15,9 @@ fn eventful(seed: u64, rows: usize) -> Vec<f64> {
 fn scores_do_not_depend_on_how_rows_are_grouped() {
     let values = eventful(2, 1100);
     for model in MODELS.iter() {
-        let (mut monitor, mut rest, mut found) = (Monitor::new(&GPU, model).unwrap(), &values[..], Vec::new());
+        let mut monitor = Monitor::new(&GPU, model).unwrap();
+        let mut rest = &values[..];
+        let mut found = Vec::new();
         for rows in [1, 1, 3, 700, 1, 16, 1, 1, 376] {
             found.append(&mut monitor.score(rest.split_off(..rows * SENSORS).unwrap()).unwrap());
         }
@@ -29,7 +31,9 @@ fn scores_do_not_depend_on_how_rows_are_grouped() {
 fn a_checkpoint_resumes_with_the_same_scores() {
     let values = eventful(3, 900);
     for model in MODELS.iter() {
-        let (mut monitor, mut rest, mut found) = (Monitor::new(&GPU, model).unwrap(), &values[..], Vec::new());
+        let mut monitor = Monitor::new(&GPU, model).unwrap();
+        let mut rest = &values[..];
+        let mut found = Vec::new();
         for rows in [2, 798, 100] {
             found.append(&mut monitor.score(rest.split_off(..rows * SENSORS).unwrap()).unwrap());
             monitor = Monitor::resume(&GPU, model, &monitor.checkpoint().unwrap()).unwrap();
@@ -71,7 +75,8 @@ fn a_stream_in_a_fleet_of_a_thousand_scores_as_it_does_alone() {
 
 #[test]
 fn a_tick_can_be_polled_for_on_another_thread() {
-    let (model, values) = (default_model(), eventful(4, 1500));
+    let model = default_model();
+    let values = eventful(4, 1500);
     let mut monitor = Monitor::new(&GPU, model).unwrap();
     let streams = vec![monitor.stream("").unwrap(); 1500];
     monitor.submit(&streams, &values).unwrap();
@@ -80,17 +85,21 @@ fn a_tick_can_be_polled_for_on_another_thread() {
     assert_same(model, &polled.join().unwrap().unwrap(), &score(model, &values));
 }
 
+fn callers_device() -> (wgpu::Device, wgpu::Queue) {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    pollster::block_on(adapter.request_device(&Default::default())).unwrap()
+}
+
 #[test]
 fn a_callers_device_and_buffer_serve_and_its_loss_is_an_error_to_resume_from() {
-    use foreshock::wgpu;
     if DRIVER.is_none() {
         return;
     }
-    let (model, values) = (default_model(), eventful(5, 100));
+    let model = default_model();
+    let values = eventful(5, 100);
     let expected = score(model, &values);
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-    let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+    let (device, queue) = callers_device();
     let (early, late) = values.split_at(50 * SENSORS);
     let centred: Vec<f32> =
         early.iter().zip(model.sensors().iter().cycle()).map(|(x, s)| (x - s.mean) as f32).collect();
@@ -108,6 +117,26 @@ fn a_callers_device_and_buffer_serve_and_its_loss_is_an_error_to_resume_from() {
     }
     found.append(&mut Monitor::resume(&GPU, model, &monitor.checkpoint().unwrap()).unwrap().score(late).unwrap());
     assert_same(model, &found, &expected);
+}
+
+#[test]
+fn rows_with_times_that_a_lost_device_did_not_judge_are_no_replay_afterwards() {
+    if DRIVER.is_none() {
+        return;
+    }
+    let minutes = |rows: std::ops::Range<usize>| {
+        let times = rows.clone().map(|row| format!("2026-03-01T{:02}:{:02}", row / 60, row % 60)).collect();
+        table(SENSORS, stationary(1, rows.len(), SENSORS)).with_times(times).unwrap()
+    };
+    let model = Model::fit(&GPU, &[minutes(0..300)], &quick(&[Method::Pca])).unwrap();
+    let (device, queue) = callers_device();
+    let mut monitor = Monitor::new(&Gpu::from_device(device.clone(), queue), &model).unwrap();
+    monitor.judge_table(&minutes(300..320)).unwrap();
+    device.destroy();
+    let later = minutes(320..340);
+    assert!(monitor.judge_table(&later).is_err());
+    let mut resumed = Monitor::resume(&GPU, &model, &monitor.checkpoint().unwrap()).unwrap();
+    assert!(resumed.judge_table(&later).unwrap().verdicts.iter().map(|verdict| verdict.row).eq(21..=40));
 }
 
 #[test]

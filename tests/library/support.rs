@@ -28,8 +28,11 @@ pub fn table(sensors: usize, values: Vec<f64>) -> Table {
 /// The default settings, with a network that is small enough to train in a test.
 pub fn quick(methods: &[Method]) -> Config {
     let mut config = Config::with_methods(methods);
-    (config.epochs, config.smk_dca.width, config.smk_dca.latent) = (Some(5), 16, 8);
-    (config.smk_dca.window, config.smk_dca.context) = (40, 40);
+    config.epochs = Some(5);
+    config.smk_dca.width = 16;
+    config.smk_dca.latent = 8;
+    config.smk_dca.window = 40;
+    config.smk_dca.context = 40;
     config.kica.steps = 3;
     config
 }

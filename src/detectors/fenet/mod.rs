@@ -129,7 +129,7 @@ impl Detector for Fenet {
     fn profile(&self) -> Profile {
         // Its scores are worth very few independent ones. This kernel keeps the rate that was asked for on simulated
         // stationary data.
-        let index = Statistic { widest_kernel: 0.4, excursion: Some(EXCURSION), ..Statistic::chart("D") };
+        let index = Statistic { excursion: Some(EXCURSION), ..Statistic::drifting("D") };
         Profile { held_out: HeldOut::Folds(FOLDS), gaps: Gaps::Closed, ..Profile::of([index]) }
     }
 

@@ -80,8 +80,7 @@ fn columns(sensors: usize) -> usize {
 impl Detector for Scan {
     fn profile(&self) -> Profile {
         // Its long windows outlast a fold, so it pools the folds' residuals first and tests them afterwards.
-        // It sees the faintest faults, which a higher limit would lose, and so gets as many false alarms as two others.
-        Profile { held_out: HeldOut::Own, view: View::Changes, budget: 2.0, ..Profile::of([Statistic::drifting("LR")]) }
+        Profile { held_out: HeldOut::Own, view: View::Changes, ..Profile::of([Statistic::drifting("LR")]) }
     }
 
     fn check(&self) -> Result<()> {

@@ -31,7 +31,7 @@ impl SmkDca {
 
 impl Detector for SmkDca {
     fn profile(&self) -> Profile {
-        let statistics = [Statistic::chart("J"), Statistic::gate("D2")];
+        let statistics = [Statistic::drifting("J"), Statistic::gate("D2")];
         Profile { held_out: HeldOut::Folds(3), gaps: Gaps::Closed, ..Profile::of(statistics) }
     }
 

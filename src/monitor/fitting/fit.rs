@@ -28,6 +28,7 @@ use crate::monitor::model::summary::{Source, Summary};
 use crate::monitor::scoring::monitor::Monitor;
 use crate::monitor::scoring::verdict::Status;
 use crate::monitor::storage::container::checksum;
+use crate::table::Recipe;
 use crate::table::Table;
 use crate::{Error, Result};
 
@@ -38,11 +39,11 @@ pub const MIN_ROWS: usize = 30;
 type Report<'a> = Box<dyn FnMut(&str, f64) + 'a>;
 
 /// One method, fitted.
-pub(crate) struct Fitted {
+struct Fitted {
     /// What it learnt from all rows.
-    pub learnt: Arrays,
+    learnt: Arrays,
     /// Its statistics on the rows that set its limits.
-    pub normal_statistics: Vec<f32>,
+    normal_statistics: Vec<f32>,
 }
 
 /// A fit, with the choices that are not settings.
@@ -106,14 +107,36 @@ impl<'a> Fit<'a> {
         let history = instructions.training_rows(&runs, &mut summary.notes)?;
         summary.runs = history.last().map_or(0, |row| row.run + 1);
         (self.progress)("screening", 0.0);
-        let mut training = Training::learn(history, &instructions, &mut summary.notes)?;
+        let screened = Training::screen(history, &instructions)?;
+        if self.config.limit == LimitRule::HeldOut {
+            // Where half of the rows make no model, all of them still may.
+            summary.later_alarm_rate = later_alarm_rate(self.gpu, &screened, &instructions).unwrap_or(None);
+        }
+        let mut training = Training::learn(screened, &instructions, &mut summary.notes)?;
         summary.used_rows = training.rows.count();
         let validation = (!validation.is_empty())
             .then(|| training.validation_rows(&validation, &instructions, &mut summary.notes))
             .transpose()?;
         summary.validation_rows = validation.as_ref().map_or(0, Rows::count);
-        let Training { sensors, habits, mut imputer, rows, adjustment, .. } = training;
 
+        let model = self.model(training, validation.as_ref(), &instructions, recipe.unwrap_or_default(), summary)?;
+        let model = model.knowing_its_memory(self.gpu)?;
+        if self.config.methods.iter().all(|&method| self.config.detector(method).profile().saturates) {
+            require_sight(self.gpu, &model)?;
+        }
+        if self.config.keep.is_empty() { Ok(model) } else { model.accepting(self.gpu, &instructions.kept_among(&runs)) }
+    }
+
+    /// Fits every method on the `training` rows, and sets the limits.
+    pub(crate) fn model(
+        &mut self,
+        training: Training,
+        validation: Option<&Rows>,
+        instructions: &Instructions,
+        recipe: Recipe,
+        mut summary: Summary,
+    ) -> Result<Model> {
+        let Training { sensors, habits, mut imputer, rows, adjustment, .. } = training;
         let transfer = self.transfer.filter(|_| self.config.methods.iter().copied().any(Method::needs_transfer));
         let transfer = transfer.map(|data| data.runs(&sensors, &adjustment, &mut imputer)).transpose()?;
         self.context = Context {
@@ -129,7 +152,7 @@ impl<'a> Fit<'a> {
         let mut normal_scores = Vec::new();
         for &method in &self.config.methods {
             summary.notes.append(&mut self.plan(config.detector_mut(method), &rows)?);
-            let Fitted { learnt, normal_statistics } = self.method(method, &config, &rows, validation.as_ref())?;
+            let Fitted { learnt, normal_statistics } = self.method(method, &config, &rows, validation)?;
             summary.notes.append(self.context.notes.get_mut());
             arrays.nest(method.name(), learnt);
             normal_scores.push(NormalScores { method, statistics: normal_statistics });
@@ -140,16 +163,12 @@ impl<'a> Fit<'a> {
             let (mixture, _) = Mixture::learn(&rows.all_runs(Gaps::Closed), Mixture::MOST_MODES, &config.calibration)?;
             arrays.nest(OWN_MODES, mixture.arrays());
         }
-        if config.limit == LimitRule::HeldOut {
-            // Rows that give the plain chart no limit may still suit the model's own methods.
-            summary.later_alarm_rate = later_alarm_rate(self.gpu, &rows, config.false_alarms).unwrap_or(None);
-        }
         let header = Header {
             habits,
             fingerprint: checksum(&serde_json::json!(sensors), &arrays),
             clustering: Clustering::offered_by(&config),
             rules: Rules::CURRENT,
-            recipe: recipe.unwrap_or_default(),
+            recipe,
             plant: Plant { running: instructions.running.clone(), adjustment, precedents: Vec::new() },
             config,
             sensors,
@@ -158,11 +177,7 @@ impl<'a> Fit<'a> {
             modes,
             summary,
         };
-        let model = Model::assemble(header, Arc::new(arrays))?.knowing_its_memory(self.gpu)?;
-        if self.config.methods.iter().all(|&method| self.config.detector(method).profile().saturates) {
-            require_sight(self.gpu, &model)?;
-        }
-        if self.config.keep.is_empty() { Ok(model) } else { model.accepting(self.gpu, &instructions.kept_among(&runs)) }
+        Model::assemble(header, Arc::new(arrays))
     }
 
     /// Lets a detector suit its settings to all `rows`, and returns its notes.
@@ -174,13 +189,7 @@ impl<'a> Fit<'a> {
     }
 
     /// Fits a `method`, with its settings in `config`, on all `rows` and again without each fold of them.
-    pub(crate) fn method(
-        &mut self,
-        method: Method,
-        config: &Config,
-        rows: &Rows,
-        validation: Option<&Rows>,
-    ) -> Result<Fitted> {
+    fn method(&mut self, method: Method, config: &Config, rows: &Rows, validation: Option<&Rows>) -> Result<Fitted> {
         let detector = config.detector(method);
         let profile = detector.profile();
         let holds_rows_out = validation.is_none() && config.limit == LimitRule::HeldOut;
@@ -259,7 +268,7 @@ pub(crate) fn standardised(runs: &[Table], others: &[Table], config: &Config) ->
 
 /// The detector's statistics on the rows `within` a range, with NaN in those that say nothing of its limit. Each run's
 /// part of the range starts anew.
-pub(crate) fn statistics(
+fn statistics(
     gpu: &Gpu,
     detector: &dyn Detector,
     learnt: &Arrays,

@@ -11,6 +11,7 @@ use crate::table::{Period, Table, matching_names, plain_name};
 use crate::{Config, Error, Result};
 
 /// What a fit has been told.
+#[derive(Clone)]
 pub(crate) struct Instructions<'a> {
     pub config: &'a Config,
     /// The model's sensors.

@@ -2,7 +2,7 @@
 
 use super::fit::MIN_ROWS;
 use crate::arrays::Arrays;
-use crate::detectors::{Config, Method, Purpose, Statistic, View};
+use crate::detectors::{Config, Method, Profile, Purpose, Statistic, View};
 use crate::monitor::model::density::Density;
 use crate::monitor::model::limits::Limit;
 use crate::monitor::model::phases::Phases;
@@ -48,7 +48,7 @@ pub(crate) fn learn_limits(
                 let rows = statistics.chunks(declared.len()).zip(of_rows).filter(|(row, _)| row[0].is_finite());
                 let scores = rows.filter_map(|(row, phase)| Some(((*phase)?, limit.score(row) as f32)));
                 let rate = config.false_alarms * limit.share;
-                limit.allowances = allowances(config, scores, declared[limit.column].widest_kernel, rate)?;
+                limit.allowances = allowances(config, scores, widest_kernel(config, &declared[limit.column]), rate)?;
             }
             limits.push(limit);
         }
@@ -68,11 +68,13 @@ fn limits_of(arrays: &mut Arrays, config: &Config, method: Method, statistics: &
     }
     let members: Vec<_> = config.methods.iter().map(|&member| config.detector(member).profile()).collect();
     let charts = profile.columns(Purpose::Chart);
-    let share = profile.budget / members.iter().map(|member| member.budget).sum::<f64>() / charts.len() as f64;
+    let budget = |member: &Profile| if member.view == View::Changes { config.calibration.changes_budget } else { 1.0 };
+    let share = budget(&profile) / members.iter().map(budget).sum::<f64>() / charts.len() as f64;
     let mut limit = |column: usize, gate: Option<Box<Limit>>| -> Result<Limit> {
-        let Statistic { name, widest_kernel, .. } = profile.statistics[column];
+        let name = profile.statistics[column].name;
+        let widest = widest_kernel(config, &profile.statistics[column]);
         let scores = judged.iter().map(|row| row[column]).collect();
-        let density = Density::learn(arrays, format!("null/{method}/{name}"), config, scores, widest_kernel)?;
+        let density = Density::learn(arrays, format!("null/{method}/{name}"), config, scores, widest)?;
         let mut limit = Limit { gate, view: profile.view, ..Limit::new(method, column, share, density) };
         limit.set(arrays, config.false_alarms)?;
         Ok(limit)
@@ -83,6 +85,10 @@ fn limits_of(arrays: &mut Arrays, config: &Config, method: Method, statistics: &
         _ => None,
     };
     charts.into_iter().map(|column| limit(column, gate.clone())).collect()
+}
+
+fn widest_kernel(config: &Config, statistic: &Statistic) -> f64 {
+    if statistic.drifts { config.calibration.widest_drifting_kernel } else { config.calibration.widest_kernel }
 }
 
 /// For each phase, the factor on a limit that keeps its false alarm `rate` within that phase too. `scores` are those

@@ -32,11 +32,10 @@ impl Rows {
     /// Standardises rows whose readings are those of `sensors`. Missing values stand at the mean.
     pub fn new(history: &[Row], sensors: &[Sensor]) -> Self {
         let scaler = Scaler::new(sensors);
-        let nothing = vec![f64::NAN; sensors.len()];
         let mut masked = Vec::with_capacity(2 * scaler.varying.len() * history.len());
         let mut positions = Vec::new();
         for stretch in history.chunk_by(|earlier, row| row.follows(earlier)) {
-            let previous = [&nothing[..]].into_iter().chain(stretch.iter().map(|row| &*row.readings));
+            let previous = [&[][..]].into_iter().chain(stretch.iter().map(|row| &*row.readings));
             for (earlier, (row, previous)) in stretch.iter().zip(previous).enumerate() {
                 scaler.push(&row.readings, previous, &mut masked);
                 positions.push(Position { run: row.run, earlier });
@@ -101,12 +100,6 @@ impl Rows {
             }
         }
         Runs { sensors: self.sensors, runs, traits: self.traits.clone() }
-    }
-
-    /// The first `count` of them.
-    pub fn first(&self, count: usize) -> Self {
-        let masked = self.masked(0..count).to_vec();
-        Self { sensors: self.sensors, traits: self.traits.clone(), masked, positions: self.positions[..count].to_vec() }
     }
 
     /// Contiguous stretches of equal length.

@@ -4,6 +4,7 @@ use super::counters::recognise_counter;
 use super::history::{Row, for_columns};
 use super::instructions::Instructions;
 use super::wander::wanders;
+use crate::detectors::Calibration;
 use crate::monitor::model::sensors::{Role, Sensor, Wander};
 use crate::plant::Purpose;
 use crate::stats::moments::mean_and_deviation;
@@ -23,15 +24,21 @@ pub(crate) enum Watching {
 /// Describes each sensor from `history`. One that moves only in the `spare` rows is not constant.
 pub(crate) fn describe(history: &[Row], spare: &[Row], instructions: &Instructions, watching: Watching) -> Vec<Sensor> {
     let names = &instructions.names;
+    let calibration = &instructions.config.calibration;
     let follows: Vec<bool> = history.windows(2).map(|pair| pair[1].follows(&pair[0])).collect();
     let runs: Vec<usize> = history.iter().map(|row| row.run).collect();
     for_columns(history, names.len(), |index, readings| {
         let purpose = instructions.settings[index].role;
-        let mut sensor =
-            Sensor::learn(&names[index], readings, (watching == Watching::LevelsOrSteps).then_some(&follows), purpose);
+        let mut sensor = Sensor::learn(
+            &names[index],
+            readings,
+            (watching == Watching::LevelsOrSteps).then_some(&follows),
+            purpose,
+            calibration,
+        );
         if sensor.role == Role::Constant && !spare.is_empty() {
             readings.extend(spare.iter().map(|row| row.readings[index]));
-            sensor = Sensor::learn(&names[index], readings, None, purpose);
+            sensor = Sensor::learn(&names[index], readings, None, purpose, calibration);
         } else if sensor.role != Role::Constant && purpose.is_none() {
             recognise_counter(&mut sensor, readings, &runs);
         }
@@ -43,7 +50,13 @@ pub(crate) fn describe(history: &[Row], spare: &[Row], instructions: &Instructio
 impl Sensor {
     /// Describes a sensor. It may be found to drift if told which of its `readings` the next one `follows`, and
     /// is then taken to if the plant file gives it that `purpose`.
-    pub(crate) fn learn(name: &str, readings: &[f64], follows: Option<&[bool]>, purpose: Option<Purpose>) -> Self {
+    pub(crate) fn learn(
+        name: &str,
+        readings: &[f64],
+        follows: Option<&[bool]>,
+        purpose: Option<Purpose>,
+        calibration: &Calibration,
+    ) -> Self {
         let mut measured: Vec<f64> = readings.iter().copied().filter(|reading| reading.is_finite()).collect();
         let (mean, deviation) = mean_and_deviation(measured.iter().copied());
         let mut sensor = Self {
@@ -69,7 +82,7 @@ impl Sensor {
         let steps: Vec<f64> =
             pairs.map(|(pair, _)| (pair[1] - pair[0]).powi(2)).filter(|step| step.is_finite()).collect();
         let drifts = match purpose {
-            None => 2 * steps.len() > measured.len() && wanders(&measured),
+            None => 2 * steps.len() > measured.len() && wanders(&measured, calibration),
             Some(purpose) => purpose == Purpose::Steps && !steps.is_empty(),
         };
         let variance = if drifts { steps.iter().sum::<f64>() / steps.len() as f64 } else { deviation.powi(2) };

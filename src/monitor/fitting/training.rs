@@ -33,14 +33,21 @@ pub(crate) struct Training {
 }
 
 impl Training {
-    /// Learns from a `history` of the sensors of the `instructions`.
-    pub fn learn(history: Vec<Row>, instructions: &Instructions, notes: &mut Vec<String>) -> Result<Self> {
+    /// Screens a `history` of the sensors of the `instructions`. The rows that are left are as they came.
+    pub fn screen<'a>(history: Vec<Row<'a>>, instructions: &Instructions) -> Result<Screened<'a>> {
         let mut first = Adjustment::default();
         let adjust = |rows: &mut [Row]| Adjustment::learn(rows, &mut [], instructions).map(|learnt| first = learnt);
-        let Screened { rows: mut history, mut spare, codes, mut findings } =
-            screen_history(history, instructions, instructions.config.max_rows, adjust)?;
+        let mut screened = screen_history(history, instructions, instructions.config.max_rows, adjust)?;
         // What screening has left out had a part in the first adjustment.
-        history.iter_mut().chain(&mut spare).filter(|_| !first.is_empty()).for_each(Row::unadjust);
+        if !first.is_empty() {
+            screened.rows.iter_mut().chain(&mut screened.spare).for_each(Row::unadjust);
+        }
+        Ok(screened)
+    }
+
+    /// Learns from what is left.
+    pub fn learn(screened: Screened, instructions: &Instructions, notes: &mut Vec<String>) -> Result<Self> {
+        let Screened { rows: mut history, mut spare, codes, mut findings } = screened;
         let adjustment = Adjustment::learn(&mut history, &mut spare, instructions)?;
         let mut sensors = describe(&history, &spare, instructions, Watching::LevelsOrSteps);
         instructions.annotate(&mut sensors);
@@ -87,7 +94,8 @@ impl Training {
         let runs = &*at_one_pace(runs, &mut recipe, notes)?;
         let instructions = Instructions::for_runs(config, runs, recipe.and_then(|recipe| recipe.period), notes)?;
         let runs = with_columns(runs, &instructions.names)?;
-        Self::learn(instructions.training_rows(&runs, notes)?, &instructions, notes)
+        let screened = Self::screen(instructions.training_rows(&runs, notes)?, &instructions)?;
+        Self::learn(screened, &instructions, notes)
     }
 
     /// Other normal `tables` of the same sensors, screened and put on the scale of the training rows.

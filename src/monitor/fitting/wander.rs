@@ -9,20 +9,19 @@ use crate::monitor::model::summary::listed;
 use crate::stats::moments::{independent_count, mean_and_deviation, quantile};
 use crate::table::plain_name;
 
-/// A sensor may wander if its training rows are worth fewer independent ones than this. Their deviation is then not
-/// known to within a quarter.
-const FEW: f64 = 10.0;
 /// A step is a jump beyond this many times the size that 98 in 100 stay within.
 const JUMP: f64 = 2.0;
 /// Jumps make a sensor's levels if their running sum has at least this share of its variance.
 const BY_JUMPS: f64 = 0.5;
 
 /// Whether `readings` wander. Those that only jump between levels, as a set point does, have modes and do not.
-pub(crate) fn wanders(readings: &[f64]) -> bool {
-    independent_count(readings) < FEW && !jumps_between_levels(readings)
+pub(crate) fn wanders(readings: &[f64], calibration: &Calibration) -> bool {
+    let few = calibration.wander_rows;
+    independent_count(readings) < few && !jumps_between_levels(readings, few)
 }
 
-fn jumps_between_levels(readings: &[f64]) -> bool {
+/// Within their levels, such readings are worth far more than a `few` independent ones.
+fn jumps_between_levels(readings: &[f64], few: f64) -> bool {
     let steps = readings.windows(2).map(|pair| pair[1] - pair[0]);
     let jump = JUMP * quantile(&mut steps.clone().map(f64::abs).collect::<Vec<_>>(), 0.98);
     let (_, deviation) = mean_and_deviation(readings.iter().copied());
@@ -46,7 +45,7 @@ fn jumps_between_levels(readings: &[f64]) -> bool {
         let (level, _) = mean_and_deviation(stretch.iter().copied());
         within_levels.extend(stretch.iter().map(|reading| reading - level));
     }
-    independent_count(&within_levels) >= 3.0 * FEW
+    independent_count(&within_levels) >= 3.0 * few
 }
 
 impl Wander {

@@ -11,9 +11,6 @@ use crate::stats::moments::{independent_count, mean_and_deviation, quantile};
 /// The most scores of one statistic that a model keeps, as evenly spaced quantiles.
 const KEPT_SCORES: usize = 10_000;
 
-/// A factor on the kernel's width, for the tail beyond the largest score that was seen.
-const WIDENING: f64 = 1.3;
-
 /// The deviations between the median of a normal distribution and its 90th percentile.
 const NINTH_DECILE: f64 = 1.2816;
 
@@ -63,7 +60,7 @@ impl Density {
             rows,
             independent_upper_half: independent_above(&scores, 0.5),
             independent_tail: independent_above(&scores, 0.9),
-            widening: WIDENING,
+            widening: config.calibration.kernel_widening,
             widest,
         };
         scores.sort_by(f32::total_cmp);

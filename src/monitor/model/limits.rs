@@ -60,6 +60,11 @@ impl Limit {
         self.gate.as_ref().map_or(own, |gate| own.min(f64::from(statistics[gate.column]) / gate.value))
     }
 
+    /// The factor on it in a `phase`.
+    pub fn allowance(&self, phase: Option<usize>) -> f64 {
+        phase.and_then(|phase| self.allowances.get(phase)).map_or(1.0, |&factor| factor)
+    }
+
     /// Works out the limit, and its gate's, for a monitor with this rate of `false_alarms`.
     pub fn set(&mut self, arrays: &Arrays, false_alarms: f64) -> Result<()> {
         self.value = self.density.limit(arrays, false_alarms * self.share)?;

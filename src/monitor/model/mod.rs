@@ -10,6 +10,7 @@ mod key_columns;
 pub(crate) mod limits;
 pub(crate) mod phases;
 pub(crate) mod plant;
+pub(crate) mod ranking;
 pub(crate) mod row;
 pub(crate) mod scaler;
 pub(crate) mod sensors;

@@ -57,6 +57,11 @@ impl Phases {
         track.since_change = if has_changed { Some(0) } else { track.since_change.map(|rows| rows.saturating_add(1)) };
         let settling = track.since_change.and_then(|rows| self.settling.iter().position(|&end| rows < end));
         track.unsettled = if settling.is_some() { track.unsettled.saturating_add(1) } else { 0 };
-        settling.filter(|_| track.unsettled <= self.longest_unsettled).unwrap_or(self.settling.len() + mode)
+        settling.filter(|_| track.unsettled <= self.longest_unsettled).unwrap_or(self.steady(mode))
+    }
+
+    /// The phase of steady running in a `mode`.
+    pub fn steady(&self, mode: usize) -> usize {
+        self.settling.len() + mode
     }
 }

@@ -87,7 +87,13 @@ impl Scaler {
         }
     }
 
-    /// Adds a row's values and then their mask to `masked`, and says whether any is masked as missing.
+    /// Whether any value depends on the previous row.
+    pub fn watches_steps(&self) -> bool {
+        !self.by_steps.is_empty()
+    }
+
+    /// Adds a row's values and then their mask to `masked`, and says whether any is missing. The
+    /// `previous` row is empty if there is none.
     pub fn push(&self, readings: &[f64], previous: &[f64], masked: &mut Vec<f32>) -> bool {
         let start = masked.len();
         masked.resize(start + 2 * self.scalings.len(), 0.0);
@@ -127,7 +133,8 @@ impl Scaler {
         let mut any_is_missing = false;
         for column in columns {
             let sensor = self.varying[column];
-            let scaled = self.scalings[column].apply(readings[sensor], previous[sensor]);
+            let last = previous.get(sensor).map_or(f64::NAN, |&last| last);
+            let scaled = self.scalings[column].apply(readings[sensor], last);
             values[column] = scaled.unwrap_or(0.0);
             mask[column] = f32::from(scaled.is_none());
             any_is_missing |= scaled.is_none();

@@ -21,7 +21,7 @@ pub struct Summary {
     pub used_rows: usize,
     /// The rows of separate validation data that set the limits, if there were any.
     pub validation_rows: usize,
-    /// The share of the later half of the rows that alarmed on a plain chart of the earlier half, if there were enough.
+    /// The share of the later half of the rows that alarmed under a model of the earlier half, if there were enough.
     #[serde(default)]
     pub later_alarm_rate: Option<f64>,
     /// The training files, with their dates.
@@ -65,7 +65,7 @@ impl Model {
         [low, high.max(self.summary().later_alarm_rate.unwrap_or(0.0))]
     }
 
-    /// Whether the later training rows alarmed on a chart of the earlier ones over twice as often as was asked
+    /// Whether the later training rows alarmed under a model of the earlier ones over twice as often as was asked
     /// for, and on more than a few rows.
     fn history_drifts(&self) -> bool {
         let later_rows = self.summary().used_rows as f64 / 2.0;
@@ -88,9 +88,9 @@ impl Model {
                 format!("The limit is set for {asked}% false alarms on the training rows; expect far more on new data.")
             }
             LimitRule::HeldOut if self.history_drifts() => format!(
-                "The limit is set for {asked}% false alarms on {source} rows. The history drifts: a plain chart of its \
-                 first half alarms on {:.1}% of its second. While that goes on, false alarms will climb, and can pass \
-                 {high:.0}% by far; `foreshock evaluate HISTORY` walks forward and measures them.",
+                "The limit is set for {asked}% false alarms on {source} rows. The history drifts: a model of its first \
+                 half alarms on {:.1}% of its second. New rows can alarm as often, and more the longer the drift goes \
+                 on without a refit; `foreshock evaluate HISTORY` walks forward and measures that.",
                 100.0 * self.summary().later_alarm_rate.unwrap_or_default()
             ),
             LimitRule::HeldOut => format!(

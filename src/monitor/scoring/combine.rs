@@ -7,44 +7,14 @@
 //! the limit and towards 1 if it is over. That orders the rows differently, and moves no alarm.
 
 use super::bands::Bands;
-use crate::detectors::{Calibration, Evidence, Scorer, View};
+use super::charts::{ActiveChart, Past, mode_column};
+use crate::detectors::{Calibration, Evidence, ModeColumn, Scorer, View};
 use crate::monitor::model::Model;
-use crate::monitor::model::limits::{LIMIT, Limit};
+use crate::monitor::model::limits::LIMIT;
 use crate::monitor::model::phases::{ModeTrack, Phases};
 
 /// The highest score, which an `f32` holds with room to spare.
 const HIGHEST: f64 = 1e30;
-
-/// One chart of one detector.
-struct ActiveChart {
-    detector: usize,
-    limit: Limit,
-    warming: u64,
-    heeds_mask: bool,
-    bridges_empty_rows: bool,
-}
-
-impl ActiveChart {
-    /// The rows, up to this one, that nothing has come between.
-    fn rows_in_a_row(&self, past: Past) -> u64 {
-        if self.bridges_empty_rows { past.since_gap } else { past.unbroken }
-    }
-
-    fn has_say(&self, past: Past) -> bool {
-        self.warming < if self.heeds_mask { past.rows } else { self.rows_in_a_row(past) }
-    }
-}
-
-/// How much of its past a row has. The counts include the row itself.
-#[derive(Clone, Copy)]
-pub(crate) struct Past {
-    /// The rows of its stream.
-    pub rows: u64,
-    /// Those since the last gap or row without data.
-    pub unbroken: u64,
-    /// Those since the last gap.
-    pub since_gap: u64,
-}
 
 /// A row to be judged.
 #[derive(Clone, Copy)]
@@ -79,17 +49,43 @@ enum Signal {
     Chart(usize),
 }
 
-/// The highest of some ratios.
+/// The signal that gives a row its blame. `shaders/leading_blame.wgsl` must find the same chart.
+#[derive(Clone, Copy, Default)]
+struct Leader {
+    /// Whether it is of the levels and alarms. Its blame then agrees with the expected values, and so comes first.
+    is_preferred: bool,
+    ratio: f64,
+    signal: Signal,
+}
+
+impl Leader {
+    #[inline(always)]
+    fn offer(&mut self, ratio: f64, view: View, signal: Signal) {
+        let is_preferred = view == View::Levels && ratio > LIMIT;
+        let ratio = ratio.min(HIGHEST);
+        if (is_preferred, ratio) > (self.is_preferred, self.ratio) {
+            *self = Self { is_preferred, ratio, signal };
+        }
+    }
+}
+
+/// A row's highest ratios to a limit.
 #[derive(Clone, Copy, Default)]
 struct Highest {
-    ratio: f64,
-    source: Signal,
+    levels: f64,
+    changes: f64,
+    of_all: f64,
 }
 
 impl Highest {
-    fn offer(&mut self, ratio: f64, source: Signal) {
-        if ratio > self.ratio {
-            *self = Self { ratio: ratio.min(HIGHEST), source };
+    #[inline(always)]
+    fn offer(&mut self, ratio: f64, view: View) {
+        let ratio = ratio.min(HIGHEST);
+        self.of_all = self.of_all.max(ratio);
+        match view {
+            View::Levels => self.levels = self.levels.max(ratio),
+            View::Changes => self.changes = self.changes.max(ratio),
+            View::Other => {}
         }
     }
 }
@@ -97,16 +93,19 @@ impl Highest {
 /// How the two views make one score.
 #[derive(Clone, Copy)]
 struct Joint {
-    levels_weight: f64,
-    lone_power: f64,
+    levels_weight: f32,
+    lone_power: f32,
 }
 
 impl Joint {
-    /// From the highest ratio of the `levels`, that of the `changes`, and the highest of all. The score is on the same
-    /// side of the limit as that last one.
-    fn score(self, levels: f64, changes: f64, highest: f64) -> f64 {
-        let together = levels.powf(self.levels_weight) * changes.powf(1.0 - self.levels_weight);
-        together.max(highest.powf(if highest > LIMIT { self.lone_power.recip() } else { self.lone_power }))
+    /// The score, which is on the same side of the limit as the highest ratio of all.
+    #[inline(always)]
+    fn score(self, highest: Highest) -> f64 {
+        let logarithm = |ratio: f64| (ratio as f32).max(f32::MIN_POSITIVE).log2();
+        let weight = self.levels_weight;
+        let together = weight * logarithm(highest.levels) + (1.0 - weight) * logarithm(highest.changes);
+        let power = if highest.of_all > LIMIT { self.lone_power.recip() } else { self.lone_power };
+        f64::from(together.max(power * logarithm(highest.of_all)).exp2())
     }
 }
 
@@ -114,8 +113,8 @@ impl Joint {
 pub(crate) struct Combiner {
     charts: Vec<ActiveChart>,
     bands: Bands,
-    /// The detector that names the modes, and their phases.
-    phases: Option<(usize, Phases)>,
+    /// Where the modes are named, and their phases.
+    phases: Option<(ModeColumn, Phases)>,
     /// Set if both views are watched.
     joint: Option<Joint>,
 }
@@ -123,23 +122,12 @@ pub(crate) struct Combiner {
 impl Combiner {
     /// For a `model` whose methods are the detectors of the `scorer`, and see its `varying` sensors.
     pub fn new(model: &Model, varying: &[usize], scorer: &Scorer) -> Self {
-        let mut charts = Vec::new();
-        let mut phases = None;
-        for (detector, (method, scoring)) in model.config().methods.iter().zip(scorer.detectors()).enumerate() {
-            let limits = model.header.limits.iter().filter(|limit| limit.method == *method);
-            charts.extend(limits.map(|limit| ActiveChart {
-                detector,
-                limit: limit.clone(),
-                warming: scoring.warming() as u64,
-                heeds_mask: scoring.heeds_mask(),
-                bridges_empty_rows: scoring.bridges_empty_rows(),
-            }));
-            let own = model.header.phases.as_ref().filter(|phases| phases.method == *method);
-            phases = phases.or(own.map(|own| (detector, own.clone())));
-        }
+        let charts = ActiveChart::all(model, scorer.detectors());
+        let phases = mode_column(model).zip(model.header.phases.clone());
         let watches = |view| charts.iter().any(|chart| chart.limit.view == view);
         let Calibration { levels_weight, lone_power, .. } = model.config().calibration;
-        let joint = (watches(View::Levels) && watches(View::Changes)).then_some(Joint { levels_weight, lone_power });
+        let joint = Joint { levels_weight: levels_weight as f32, lone_power: lone_power as f32 };
+        let joint = (watches(View::Levels) && watches(View::Changes)).then_some(joint);
         Self { charts, bands: Bands::new(model.sensors(), varying), phases, joint }
     }
 
@@ -148,33 +136,34 @@ impl Combiner {
         self.charts.iter().any(|chart| chart.warming >= chart.rows_in_a_row(past))
     }
 
-    /// The finding on the next row of the stream whose modes are on this `track`.
+    /// Assesses the next row of the stream whose modes are on this `track`.
+    #[inline(always)]
     pub fn weigh<'a>(&'a mut self, case: Case<'a>, track: &mut ModeTrack) -> Assessment<'a> {
         let Case { readings, evidence, at, past, allowance: for_baseline } = case;
         let mut mode = None;
         let mut phase = None;
-        if let Some((detector, phases)) = &self.phases {
-            mode = evidence.statistics(*detector, at).get(phases.column).map(|&mode| mode as usize);
+        let mut steady_phase = None;
+        if let Some((ModeColumn { detector, column }, phases)) = &self.phases {
+            mode = evidence.statistics(*detector, at).get(*column).map(|&mode| mode as usize);
             phase = mode.map(|mode| phases.follow(track, mode));
+            steady_phase = mode.map(|mode| phases.steady(mode));
         }
 
-        let mut levels = Highest::default();
-        levels.offer(self.bands.score(readings), Signal::Bands);
-        let mut changes = Highest::default();
-        let mut overall = levels;
+        let mut highest = Highest::default();
+        let mut leader = Leader::default();
+        let of_bands = self.bands.score(readings);
+        highest.offer(of_bands, View::Levels);
+        leader.offer(of_bands, View::Levels, Signal::Bands);
         for (index, chart) in self.charts.iter().enumerate().filter(|(_, chart)| chart.has_say(past)) {
-            let allowance = phase.and_then(|phase| chart.limit.allowances.get(phase)).unwrap_or(&1.0);
-            let ratio = chart.limit.score(evidence.statistics(chart.detector, at)) / (allowance * for_baseline);
-            overall.offer(ratio, Signal::Chart(index));
-            match chart.limit.view {
-                View::Levels => levels.offer(ratio, Signal::Chart(index)),
-                View::Changes => changes.offer(ratio, Signal::Chart(index)),
-                View::Other => {}
-            }
+            let limit = &chart.limit;
+            let ratio = limit.score(evidence.statistics(chart.detector, at));
+            highest.offer(ratio / (limit.allowance(phase) * for_baseline), limit.view);
+            // The blame goes by what the row itself shows, so that a device can choose it too.
+            leader.offer(ratio / limit.allowance(steady_phase), limit.view, Signal::Chart(index));
         }
 
-        let score = self.joint.map_or(overall.ratio, |joint| joint.score(levels.ratio, changes.ratio, overall.ratio));
-        let contributions = match if levels.ratio > LIMIT { levels.source } else { overall.source } {
+        let score = self.joint.map_or(highest.of_all, |joint| joint.score(highest));
+        let contributions = match leader.signal {
             Signal::Nothing => &[],
             Signal::Bands => self.bands.contributions(readings),
             Signal::Chart(index) => {

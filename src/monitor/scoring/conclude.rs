@@ -67,6 +67,7 @@ impl Conclusion<'_> {
             evidence,
             at,
             allowance: 1.0 + admission.limit_increase,
+            wants_shares: self.requested.shares,
         };
         self.judge.judge(model, progress, scored, verdict);
         verdict.status = admission.pause.map_or(verdict.status, Pause::status);

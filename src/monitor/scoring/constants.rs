@@ -11,11 +11,21 @@ use serde::{Deserialize, Serialize};
 use crate::monitor::model::header::Rules;
 use crate::monitor::model::sensors::Sensor;
 
-/// For each of one stream's constant sensors that is away from its value: for how many rows, and its last reading.
+/// Each of one stream's constant sensors that is away from its value.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct ChangedConstants(BTreeMap<usize, (u64, f64)>);
+pub(crate) struct ChangedConstants(BTreeMap<usize, Change>);
+
+/// For how many rows a sensor has been away, and its last reading.
+type Change = (u64, f64);
 
 impl ChangedConstants {
+    /// As `clone_from`, but quick where none is away.
+    pub fn copy_from(&mut self, other: &Self) {
+        if !(self.0.is_empty() && other.0.is_empty()) {
+            self.0.clone_from(&other.0);
+        }
+    }
+
     /// Takes in a `reading` of the sensor with this `index`. If it is away, says whether that alarms.
     pub fn follow(&mut self, rules: &Rules, index: usize, sensor: &Sensor, reading: f64) -> Option<bool> {
         if !reading.is_finite() {

@@ -105,9 +105,12 @@ impl Fleet {
             let shard = self.shard_of(stream);
             let round = self.queued[stream] / self.shards[shard].scorer.longest_of_one_stream();
             self.queued[stream] += 1;
-            host.queue.push(QueuedRow { shard, round, stream, index });
+            host.queue.push(QueuedRow { shard, round, stream, index, later: 0 });
         }
-        streams.iter().for_each(|&stream| self.queued[stream] = 0);
+        for entry in &mut host.queue {
+            self.queued[entry.stream] -= 1;
+            entry.later = self.queued[entry.stream];
+        }
         host.queue.sort_unstable();
         let mut start = 0;
         for (index, shard) in self.shards.iter_mut().enumerate() {

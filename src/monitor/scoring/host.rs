@@ -20,6 +20,9 @@ use crate::monitor::model::Model;
 use crate::monitor::model::impute::Imputer;
 use crate::monitor::model::scaler::Scaler;
 
+/// From this many rows on, threads share the first writes to the verdicts' memory, which cost more than any later one.
+const MANY_ROWS: usize = 4096;
+
 /// A chunk that the device is done with.
 pub(crate) struct Finished<'a> {
     /// Its rows in the queue.
@@ -74,14 +77,14 @@ impl Host {
     /// Adds a stream that has no name yet.
     pub fn add_stream(&mut self) {
         self.streams.push(Stream::default());
-        self.inputs.push(InputState::new(self.model.sensors().len()));
+        self.inputs.push(InputState::default());
     }
 
     /// Forgets all of a stream but its name.
     pub fn restart(&mut self, stream: usize) {
         let name = std::mem::take(&mut self.streams[stream].name);
         self.streams[stream] = Stream { name, ..Stream::default() };
-        self.inputs[stream] = InputState::new(self.model.sensors().len());
+        self.inputs[stream] = InputState::default();
         self.take_baseline(stream);
     }
 
@@ -93,7 +96,7 @@ impl Host {
     /// Makes room for what comes of the rows in the queue.
     pub fn begin_tick(&mut self) {
         self.inspection.resize_with(self.queue.len().max(self.inspection.len()), Inspection::default);
-        self.verdicts.resize_with(self.queue.len(), Verdict::default);
+        self.gpu.workers().only_if(self.queue.len() > MANY_ROWS).extend(&mut self.verdicts, self.queue.len());
     }
 
     /// Concludes a `finished` chunk, and prepares a later one, the rows `coming` in the queue, into `masked`.
@@ -147,6 +150,10 @@ impl Host {
         let sensors = self.model.sensors().len();
         let mut next_row = 0;
         for round in self.queue.chunk_by(|a, b| (a.shard, a.round) == (b.shard, b.round)) {
+            if round.iter().all(|entry| entry.later >= kept) {
+                next_row += round.len();
+                continue;
+            }
             let round_portions = portions(round, &mut self.streams, self.judges.len()).map(|portion| {
                 let first_row = next_row;
                 next_row += portion.entries.len();
@@ -156,13 +163,12 @@ impl Host {
             workers.for_each(round_portions, |(first_row, mut portion)| {
                 for (row, entry) in (first_row..).zip(portion.entries) {
                     let stream = portion.state_of(entry);
-                    let later_rows = stream.current.rows - self.verdicts[row].row;
-                    if later_rows < kept as u64 {
+                    if entry.later < kept {
                         let inspection = &self.inspection[row];
                         let follows_gap = tick.follows_gap(entry.index) || inspection.admission.pause.is_some();
                         stream.keep(inspection.checked(tick.row(entry.index, sensors)).measured, follows_gap, kept);
                     }
-                    if later_rows == 0 {
+                    if entry.later == 0 {
                         stream.settle(&self.inputs[entry.stream].health);
                     }
                 }

@@ -8,7 +8,8 @@ use super::verdict::{Status, Verdict};
 use crate::detectors::{Evidence, Scorer};
 use crate::monitor::model::Model;
 use crate::monitor::model::limits::LIMIT;
-use crate::monitor::model::row::{count_missing, sum};
+use crate::monitor::model::ranking::{Ranking, weight};
+use crate::monitor::model::row::count_missing;
 use crate::monitor::model::scaler::Scaler;
 use crate::monitor::model::sensors::Role;
 use crate::monitor::model::suspect::Suspect;
@@ -24,6 +25,8 @@ pub(crate) struct Scored<'a> {
     pub at: usize,
     /// A factor on every limit, for the error in its asset's baseline.
     pub allowance: f64,
+    /// Whether all shares of the blame are wanted even if it does not alarm.
+    pub wants_shares: bool,
 }
 
 pub(crate) struct Judge {
@@ -37,7 +40,7 @@ pub(crate) struct Judge {
     /// The indices of the sensors that have hard limits, and their breaches in the last row.
     limited: Vec<usize>,
     pub breaches: Vec<Breach>,
-    /// The last row's shares of the blame.
+    /// The last row's shares of the blame, if it alarmed or they were wanted.
     pub shares: Vec<f32>,
 }
 
@@ -60,36 +63,33 @@ impl Judge {
     /// Judges the process in the next row of a `stream`, and fills in that much of its `verdict`.
     #[inline(always)]
     pub fn judge(&mut self, model: &Model, stream: &mut Progress, scored: Scored, verdict: &mut Verdict) {
-        let Scored { checked: Checked { readings, measured, troubles }, follows_gap, evidence, at, allowance } = scored;
+        let Scored { checked: Checked { readings, measured, troubles }, follows_gap, evidence, at, allowance, .. } =
+            scored;
         let missing = count_missing(measured);
         let has_data = missing < readings.len();
         let past = stream.count_row(follows_gap, has_data);
+        let some_constant_moves = self.follow_unscored(model, stream, scored);
         let Assessment { mut score, contributions, mode } = match has_data {
             true => self.combiner.weigh(Case { readings, evidence, at, past, allowance }, &mut stream.modes),
             false => Assessment::default(),
         };
 
-        let weight = |contribution: f32| if contribution > 0.0 { contribution.min(1e30) } else { 0.0 };
-        if missing == 0 && contributions.len() == self.shares.len() {
-            self.shares.iter_mut().zip(contributions).for_each(|(share, &part)| *share = weight(part));
+        // Most rows need no more of the blame than its top three.
+        let is_plain = missing == 0 && score <= LIMIT && contributions.len() == self.shares.len();
+        let is_plain = is_plain && !scored.wants_shares && self.changed.is_empty();
+        if is_plain {
+            verdict.top = Suspect::top(contributions);
         } else {
             self.shares.fill(0.0);
             // A sensor that gave no value cannot be to blame.
-            for (&sensor, &part) in self.varying.iter().zip(contributions) {
-                self.shares[sensor] = if readings[sensor].is_finite() { weight(part) } else { 0.0 };
+            for (&sensor, &own) in self.varying.iter().zip(contributions) {
+                self.shares[sensor] = if readings[sensor].is_finite() { weight(own) } else { 0.0 };
             }
+            verdict.top = self.share_out(score > LIMIT);
         }
-        let mut total = sum(&self.shares);
-        let some_constant_moves = self.follow_unscored(model, stream, scored);
-        // Each changed sensor weighs as much as a whole alarm of the detectors, and far more than their silence.
-        let each = if score > LIMIT { total.max(f32::MIN_POSITIVE) } else { 1e3 * total.max(1.0) };
-        for &sensor in &self.changed {
-            self.shares[sensor] = each;
-            total += each;
+        if !self.changed.is_empty() {
             score = score.max(model.rules().changed_score);
         }
-        let scale = total.max(f32::MIN_POSITIVE).recip();
-        self.shares.iter_mut().for_each(|share| *share *= scale);
 
         let status = match missing {
             0 if follows_gap => Status::Gap,
@@ -105,7 +105,19 @@ impl Judge {
         verdict.alarm = score > LIMIT;
         verdict.status = status;
         verdict.mode = mode;
-        verdict.top = Suspect::top(&self.shares);
+    }
+
+    /// Turns the contributions in `shares` into shares that add up to 1, with the changed sensors', and gives the top.
+    fn share_out(&mut self, detectors_alarm: bool) -> [Suspect; 3] {
+        let of_detectors = Ranking::of(&self.shares).total;
+        // Each changed sensor weighs as much as a whole alarm of the detectors, and far more than their silence.
+        let each = if detectors_alarm { of_detectors.max(f32::MIN_POSITIVE) } else { 1e3 * of_detectors.max(1.0) };
+        self.changed.iter().for_each(|&sensor| self.shares[sensor] = weight(each));
+        let top = Suspect::top(&self.shares);
+        let total = of_detectors + weight(each) * self.changed.len() as f32;
+        let scale = total.max(f32::MIN_POSITIVE).recip();
+        self.shares.iter_mut().for_each(|share| *share *= scale);
+        top
     }
 
     /// Lists the constant sensors and the counters that alarm, and says whether a constant one moves without alarming.

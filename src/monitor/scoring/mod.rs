@@ -6,6 +6,7 @@
 pub(crate) mod admission;
 pub(crate) mod bands;
 pub(crate) mod carry;
+pub(crate) mod charts;
 pub(crate) mod combine;
 pub(crate) mod conclude;
 pub(crate) mod constants;

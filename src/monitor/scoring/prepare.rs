@@ -12,16 +12,11 @@ use crate::monitor::model::scaler::Scaler;
 const GAP_MASK: f32 = 2.0;
 
 /// What that work remembers of a stream. It runs ahead of the stream's verdicts.
+#[derive(Default)]
 pub(crate) struct InputState {
     pub health: Health,
-    /// The last row that was prepared; NaN before the first.
+    /// The row before the next, if there is one and steps are watched.
     previous: Vec<f64>,
-}
-
-impl InputState {
-    pub fn new(sensors: usize) -> Self {
-        Self { health: Health::default(), previous: vec![f64::NAN; sensors] }
-    }
 }
 
 /// One thread's share of a chunk.
@@ -52,7 +47,7 @@ impl Preparation<'_> {
         for ((entry, masked), inspection) in portion.entries.iter().zip(masked.chunks_mut(2 * varying)).zip(inspection)
         {
             let input = portion.state_of(entry);
-            let readings = tick.row(entry.index, input.previous.len());
+            let readings = tick.row(entry.index, model.sensors().len());
             let mut follows_gap = tick.follows_gap(entry.index);
             let some_are_rounded;
             if plant.is_some_and(|plant| input.health.situation.is_off(plant, readings, tick.is_replay)) {
@@ -70,10 +65,12 @@ impl Preparation<'_> {
             let readings = inspection.checked(readings).readings;
 
             if follows_gap {
-                input.previous.fill(f64::NAN);
+                input.previous.clear();
             }
             let some_are_missing = scaler.scale(readings, &input.previous, masked);
-            input.previous.copy_from_slice(readings);
+            if scaler.watches_steps() {
+                readings.clone_into(&mut input.previous);
+            }
 
             if some_are_rounded {
                 input.health.mask_rounded(model, &scaler.varying, &mut masked[varying..]);

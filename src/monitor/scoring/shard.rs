@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::charts::contest;
 use super::host::{Finished, Host};
 use super::tick::{QueuedRow, Tick};
 use crate::Result;
-use crate::detectors::{Rings, Scorer, Scoring};
+use crate::detectors::{Contest, Rings, Scorer, Scoring};
 use crate::gpu::{Gpu, Program};
 use crate::monitor::model::Model;
 
@@ -22,6 +23,7 @@ pub(crate) struct Blueprint {
     pub rings: Rings,
     sensors: usize,
     detectors: Vec<Box<dyn Scoring>>,
+    contest: Contest,
 }
 
 impl Blueprint {
@@ -34,7 +36,7 @@ impl Blueprint {
             rings.begin_detector();
             detectors.push(config.detector(method).load(&mut rings, sensors, &model.arrays.nested(method.name()))?);
         }
-        Ok(Self { rings, sensors, detectors })
+        Ok(Self { rings, sensors, contest: contest(model, &detectors), detectors })
     }
 }
 
@@ -53,8 +55,8 @@ pub(crate) struct Shard {
 }
 
 impl Shard {
-    pub fn new(Blueprint { rings, sensors, detectors }: Blueprint, first: usize) -> Result<Self> {
-        let scorer = Scorer::new(rings, sensors, detectors)?;
+    pub fn new(Blueprint { rings, sensors, detectors, contest }: Blueprint, first: usize) -> Result<Self> {
+        let scorer = Scorer::with_contest(rings, sensors, detectors, contest)?;
         Ok(Self { scorer, first, waiting: 0..0, prepared: 0..0, on_device: 0..0, finished: 0..0, masked: Vec::new() })
     }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::carry::Succession;
-use super::combine::Past;
+use super::charts::Past;
 use super::constants::ChangedConstants;
 use super::counters::Counts;
 use super::events::tracker::Tracker;
@@ -38,7 +38,7 @@ pub(crate) struct Progress {
     pub leniency: PrecedentState,
     /// Only under a model that sorts events, and from the first alarm on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sorting: Option<Sorting>,
+    pub sorting: Option<Box<Sorting>>,
 }
 
 impl Progress {
@@ -74,8 +74,8 @@ impl Progress {
         self.unbroken = *unbroken;
         self.since_gap = *since_gap;
         self.time = *time;
-        self.events.clone_from(events);
-        self.departures.clone_from(departures);
+        self.events.copy_from(events);
+        self.departures.copy_from(departures);
         self.modes.clone_from(modes);
         self.counts.copy_from(counts);
         self.leniency = *leniency;

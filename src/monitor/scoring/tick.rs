@@ -39,6 +39,8 @@ pub(crate) struct QueuedRow {
     pub stream: usize,
     /// The row's index in the tick.
     pub index: usize,
+    /// The rows of its stream that come after it in the tick.
+    pub later: usize,
 }
 
 /// Some rows of a round, and the state of the streams that they belong to. No other part has those streams.
@@ -86,7 +88,7 @@ mod tests {
         fn parts_hold_every_row_once_with_its_own_stream(rows in prop::collection::vec(0..200usize, 1..9), count in 1..5usize) {
             let streams = rows.iter().enumerate().flat_map(|(stream, &rows)| std::iter::repeat_n(stream, rows));
             let entries: Vec<QueuedRow> =
-                streams.enumerate().map(|(index, stream)| QueuedRow { shard: 0, round: 0, stream, index }).collect();
+                streams.enumerate().map(|(index, stream)| QueuedRow { shard: 0, round: 0, stream, index, later: 0 }).collect();
             let mut seen = vec![0; rows.len()];
             for mut portion in portions(&entries, &mut seen, count).take(count) {
                 portion.entries.iter().for_each(|entry| *portion.state_of(entry) += 1);

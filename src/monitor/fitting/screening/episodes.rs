@@ -1,5 +1,6 @@
 //! Stretches in which a history leaves its usual course, and whether each is a one-off or part of normal operation.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::deviations::{BLOCK, Deviations, GROSS, Series};
@@ -24,6 +25,9 @@ const LONGEST: f64 = 0.2;
 const ALL_TOGETHER: f64 = 0.3;
 /// A plant is restless if this many of its sensors have recurring episodes.
 const RESTLESS: usize = 4;
+/// It is restless too if this many make faint excursions: gradual ones, of under so many deviations.
+const WANDERING: usize = 3;
+const FAINT: f64 = 2.0 * SHIFT;
 /// An episode that has this share of its size within its first rows began abruptly.
 const ABRUPT: f64 = 0.7;
 /// The largest share of the rows that may go as outliers, and the same for those beyond [`GROSS`] deviations.
@@ -224,7 +228,14 @@ impl Search<'_> {
         let recurring: Vec<bool> = candidates.iter().zip(&kinds).map(|(one, &kind)| self.recurs(one, kind)).collect();
         let habits = candidates.iter().zip(&recurring).filter(|(one, recurs)| **recurs && one.rows.len() >= LASTING);
         let ordinary = ordinary_height(habits.map(|(one, _)| (deviations.series[one.series].sensor, height(one))));
-        for (index, candidate) in candidates.into_iter().enumerate() {
+        let is_faint = |index: usize| {
+            let candidate = candidates[index];
+            kinds[index] == FindingKind::Excursion && height(candidate) < FAINT && !self.begins_with_a_step(candidate)
+        };
+        let faint = (0..candidates.len()).filter(|&index| is_faint(index));
+        let wandering: BTreeSet<usize> =
+            faint.map(|index| deviations.series[candidates[index].series].sensor).collect();
+        for (index, &candidate) in candidates.iter().enumerate() {
             let rows = candidate.rows.clone();
             let mut kind = kinds[index];
             let mut treatment = Treatment::LeftOut;
@@ -244,6 +255,7 @@ impl Search<'_> {
                 } else if share_of(rows.len()) > LONGEST
                     || share_of(episode_rows + rows.len()) > ALL_TOGETHER
                     || (kind == FindingKind::Excursion && ALIKE.start * height(candidate) <= ordinary)
+                    || (wandering.len() >= WANDERING && is_faint(index))
                     || self.is_where_the_plant_has_gone(candidate)
                 {
                     treatment = Treatment::Kept;
@@ -262,6 +274,14 @@ impl Search<'_> {
         let series = &self.deviations.series[candidate.series];
         let onset = self.deviations.size(series, &(start..end.min(start + LASTING)));
         end + LULL >= self.deviations.count() && onset / candidate.size < ABRUPT
+    }
+
+    /// Whether a candidate gained most of its size from one row to the next, as a fault does and a wander does not.
+    fn begins_with_a_step(&self, candidate: &Candidate) -> bool {
+        let value = |row: usize| self.deviations.value(&self.deviations.series[candidate.series], row);
+        let start = candidate.rows.start;
+        let around_start = start.saturating_sub(1).max(1)..candidate.rows.end.min(start + 2);
+        around_start.into_iter().any(|row| (value(row) - value(row - 1)) / candidate.size >= ABRUPT)
     }
 
     /// The blocks that neither hold a claimed row nor lie beside a block that does.

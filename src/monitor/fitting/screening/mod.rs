@@ -23,6 +23,7 @@ const EMPTY_ROWS: usize = 3;
 const SPARSE_ROWS: usize = 30;
 
 /// A history after screening.
+#[derive(Default)]
 pub(crate) struct Screened<'a> {
     /// The rows to learn from.
     pub rows: Vec<Row<'a>>,

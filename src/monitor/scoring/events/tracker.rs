@@ -103,7 +103,7 @@ pub(crate) struct Tracker {
     /// The open process events, oldest first.
     standing: Vec<OpenEvent>,
     /// Alarms that are still too few for an event, or the first signs of a new cause.
-    pending: Option<OpenEvent>,
+    pending: Option<Box<OpenEvent>>,
     /// The readings of the highest of those alarms, where they are finite.
     peak_readings: Vec<Option<f64>>,
     /// The open sensor events, oldest first.
@@ -136,6 +136,23 @@ impl Tracker {
         self.standing.iter().map(|standing| &standing.event).chain(&self.breaching).chain(&self.ailing)
     }
 
+    /// Whether nothing is open or about to open, as in most rows of most streams.
+    #[inline(always)]
+    fn is_idle(&self) -> bool {
+        self.pending.is_none() && self.standing.is_empty() && self.ailing.is_empty() && self.breaching.is_empty()
+    }
+
+    /// As `clone_from`, but quick where both are idle.
+    pub fn copy_from(&mut self, other: &Self) {
+        if self.is_idle() && other.is_idle() {
+            self.opened = other.opened;
+            self.quiet = other.quiet;
+            self.empty = other.empty;
+        } else {
+            self.clone_from(other);
+        }
+    }
+
     /// Its open events under a new model, which has its own view of their causes.
     pub fn carried_over(mut self, succession: &Succession) -> Self {
         self.standing.iter_mut().for_each(|standing| standing.causes.clear());
@@ -159,8 +176,16 @@ impl Tracker {
 
     /// Takes in a row, and tells its `verdict` of the events. A row without data neither opens nor closes one, but a
     /// long stretch of them is a gap.
+    #[inline(always)]
     pub fn follow(&mut self, model: &Model, seen: &JudgedRow, verdict: &mut Verdict) {
         self.empty = if seen.has_data { 0 } else { self.empty.saturating_add(1) };
+        let is_plain = seen.score <= LIMIT && seen.breaches.is_empty() && seen.troubles.is_empty();
+        if !(is_plain && self.is_idle()) {
+            self.follow_events(model, seen, verdict);
+        }
+    }
+
+    fn follow_events(&mut self, model: &Model, seen: &JudgedRow, verdict: &mut Verdict) {
         if seen.follows_long_gap || self.empty == model.rules().long_gap {
             self.close_process_events(verdict);
         }
@@ -204,7 +229,9 @@ impl Tracker {
         if self.standing.is_empty() {
             return self.await_on_delay(model, seen);
         }
-        for standing in self.standing.iter_mut().filter(|standing| standing.lapsed == 0).chain(&mut self.pending) {
+        for standing in
+            self.standing.iter_mut().filter(|standing| standing.lapsed == 0).chain(self.pending.as_deref_mut())
+        {
             standing.extend(seen);
         }
         if self.alarms >= model.rules().causes.stride {
@@ -215,7 +242,7 @@ impl Tracker {
 
     fn await_on_delay(&mut self, model: &Model, seen: &JudgedRow) {
         let is_first = self.pending.is_none();
-        let pending = self.pending.get_or_insert_with(|| OpenEvent::beginning(seen));
+        let pending = self.pending.get_or_insert_with(|| OpenEvent::beginning(seen).into());
         if pending.extend(seen) || is_first {
             self.peak_readings.clear();
             self.peak_readings.extend(seen.readings.iter().map(|&reading| reading.is_finite().then_some(reading)));
@@ -227,7 +254,7 @@ impl Tracker {
                 first.describe(seen.frame, &readings, &model.expected_adjusted(&readings, &first.event.suspects()));
             }
             self.alarms = 0;
-            self.add(first);
+            self.add(*first);
         }
     }
 
@@ -255,14 +282,14 @@ impl Tracker {
         }
 
         if !news.is_empty() && self.standing.len() < MOST_OPEN {
-            let mut next = self.pending.take().unwrap_or_else(|| OpenEvent::beginning(seen));
+            let mut next = self.pending.take().map_or_else(|| OpenEvent::beginning(seen), |pending| *pending);
             let weight = |cause: &Cause| self.causes.strength(cause).powi(2);
             let total: f32 = news.iter().map(weight).sum();
             next.event.shares.fill(0.0);
             news.iter().for_each(|cause| next.event.shares[cause.sensor] = weight(cause) / total);
             self.add(OpenEvent { alarms: Event::BLAME_ALARMS, causes: news, ..next });
         } else if self.causes.is_stirring() {
-            self.pending.get_or_insert_with(|| OpenEvent::beginning(seen));
+            self.pending.get_or_insert_with(|| OpenEvent::beginning(seen).into());
         } else {
             self.pending = None;
         }
