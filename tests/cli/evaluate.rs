@@ -114,7 +114,9 @@ fn the_promise_of_a_fit_allows_for_the_drift_in_its_history_and_for_no_other() {
     let (promised, found) = promised_and_found(0.0);
     assert!(found < promised && promised < 0.04, "{promised} {found}");
     assert!(!folder.succeed("inspect model").contains("The history drifts"));
-    let (_, found) = promised_and_found(0.001);
-    assert!(found > 0.1, "{found}");
-    assert!(folder.succeed("inspect model").contains("The history drifts"));
+    for creep in [0.0002, 0.001] {
+        let (promised, found) = promised_and_found(creep);
+        assert!(found > 0.1 && promised > 0.8 * found, "{creep}: {promised} {found}");
+        assert!(folder.succeed("inspect model").contains("The history drifts"));
+    }
 }

@@ -42,16 +42,16 @@ fn fleet(month: usize, assets: Range<u64>, count: usize, onset: Option<usize>, s
     format!("time,asset,{HEADER}\n{}", (0..count).flat_map(line).collect::<String>())
 }
 
-/// Asserts that the failing pump has the highest score and an event for its vibration, and that at most so many `others` do.
+/// Asserts that the failing pump has the highest score and an event for its vibration, and that at most two others do.
 #[track_caller]
-fn assert_only_the_failing_one(folder: &Folder, model: &str, others: usize) -> Vec<Row> {
+fn assert_only_the_failing_one(folder: &Folder, model: &str) -> Vec<Row> {
     let events = folder.detect_events(&format!("{model} april.csv --stream asset --expected"));
     let rows = folder.verdicts();
     let score = |row: &&Row| row["score"].parse::<f64>().unwrap();
     assert_eq!(rows.iter().max_by(|a, b| score(a).total_cmp(&score(b))).unwrap()["stream"], "pump17");
     assert!(events.iter().any(|event| event.stream == "pump17" && event.sensor_1 == "Vibration"), "{events:#?}");
     let assets: BTreeSet<&String> = events.iter().map(|event| &event.stream).collect();
-    assert!(assets.len() <= 1 + others, "{assets:?}");
+    assert!(assets.len() <= 1 + 2, "{assets:?}");
     rows
 }
 
@@ -62,7 +62,7 @@ fn of_fifty_scaled_copies_the_failing_one_stands_out() {
     folder.write("april.csv", fleet(4, 0..50, 600, Some(400), Scales::Own));
     let notes = folder.notes_of("fit march.csv --stream asset -o model");
     assert!(notes.contains("each of 50 asset(s) is measured against its own level and scale"), "{notes}");
-    let scored = assert_only_the_failing_one(&folder, "model", 2);
+    let scored = assert_only_the_failing_one(&folder, "model");
     // Expected values are in each asset's own readings.
     let outside = scored.iter().zip(rows(&folder.read("april.csv"))).filter(|(row, read)| {
         let number = |cell: &String| cell.parse::<f64>().unwrap();
@@ -82,7 +82,7 @@ fn a_new_asset_learns_its_baseline_from_its_first_stretch() {
     folder.write("april.csv", fleet(4, 0..50, 700, Some(500), Scales::Own));
     assert!(folder.notes_of("detect fleet april.csv --stream asset").contains("no baseline for \"pump0\""));
     for model in ["model", "fleet"] {
-        let rows = assert_only_the_failing_one(&folder, model, 3);
+        let rows = assert_only_the_failing_one(&folder, model);
         assert!(rows[..50 * 200].iter().all(|row| row["status"] == "warming" && row["alarm"] == "0"));
     }
 

@@ -62,6 +62,14 @@ fn rows_that_are_off_are_not_learnt_and_do_not_alarm() {
 }
 
 #[test]
+fn a_fault_that_outlasts_the_stops_is_one_event_and_a_repair_in_a_stop_ends_it() {
+    let folder = Folder::with_plant_file(RUNNING, &shifts(1, 2000));
+    let events = folder.events_in_april(&moved(shifts(2, 2000), VIBRATION, 300..1250, 1.0));
+    assert_one(&events, "process", "Vibration", 301..305);
+    assert!((1200..1340).contains(&events[0].end), "{events:#?}");
+}
+
+#[test]
 fn a_restart_of_watch_keeps_the_settling_time() {
     let folder = Folder::with_plant_file(&format!("{RUNNING}sensors.Load.role = 'input'"), &shifts(1, 1200));
     folder.events_in_april(&shifts(2, 700));

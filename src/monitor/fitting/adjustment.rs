@@ -9,7 +9,7 @@ use crate::monitor::model::plant::adjustment::{Adjustment, Frame};
 use crate::monitor::model::plant::baselines::{Assets, Baseline, Level, Tally, Typical};
 use crate::monitor::model::plant::inputs::Dependence;
 use crate::monitor::model::sensors::Role;
-use crate::monitor::model::summary::listed;
+use crate::monitor::model::words::listed;
 use crate::plant::Baselines;
 use crate::{Error, Result};
 

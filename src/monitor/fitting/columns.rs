@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::monitor::model::MAX_SENSORS;
-use crate::monitor::model::summary::listed;
+use crate::monitor::model::words::listed;
 use crate::table::Table;
 use crate::{Error, Result};
 

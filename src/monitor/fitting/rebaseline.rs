@@ -11,6 +11,7 @@ use crate::monitor::model::expected::BAND_DEVIATIONS;
 use crate::monitor::model::plant::adjustment::Frame;
 use crate::monitor::model::plant::baselines::{Level, LinearMap, Tally};
 use crate::monitor::model::sensors::Role;
+use crate::monitor::model::words::number;
 use crate::monitor::storage::container::checksum;
 use crate::table::{Table, matching_names, plain_name};
 use crate::{Error, Result};
@@ -120,12 +121,7 @@ impl Model {
             for (&sensor, line) in chosen.iter().zip(self.lines(frame, &rows, &chosen)) {
                 let name = format!("{}{of_asset}", plain_name(&names[sensor]));
                 let line = line.ok_or_else(|| too_short(&name))?;
-                let from = line.from as f32;
-                let to = line.to as f32;
-                let scale = line.gain.recip();
-                sentences.push(format!(
-                    "accepted {name} at {from} where {to} was expected, with {scale:.3} times its scale"
-                ));
+                sentences.push(self.acceptance(&name, sensor, line));
                 model.move_range(sensor, line, asset.is_empty() && !has_baseline);
                 if asset.is_empty() && !has_baseline {
                     model.recalibrate(sensor, line);
@@ -142,6 +138,20 @@ impl Model {
         header.fingerprint =
             checksum(&serde_json::json!([&header.fingerprint, &header.sensors, &header.plant]), &self.arrays);
         Ok((Self::assemble(header, model.arrays)?, sentences))
+    }
+
+    /// Tells the user of the `line` from the new readings of a `sensor` to its old ones.
+    fn acceptance(&self, name: &str, sensor: usize, line: LinearMap) -> String {
+        let unit = self.unit_suffix(sensor);
+        let precision = self.sensors()[sensor].deviation.min((line.from - line.to).abs()).max(1e-5 * line.to.abs());
+        let from = number(line.from, precision);
+        let to = number(line.to, precision);
+        let scale = if line.gain == 1.0 {
+            "a new zero".to_owned()
+        } else {
+            format!("{:.3} times its old scale", line.gain.recip())
+        };
+        format!("accepted {name} at {from}{unit} where {to}{unit} was expected, with {scale}")
     }
 
     /// The number of sensors that have a level.

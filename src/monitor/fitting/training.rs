@@ -18,7 +18,7 @@ use crate::monitor::model::habits::Habit;
 use crate::monitor::model::impute::Imputer;
 use crate::monitor::model::plant::adjustment::Adjustment;
 use crate::monitor::model::sensors::{Role, Sensor};
-use crate::monitor::model::summary::listed;
+use crate::monitor::model::words::listed;
 use crate::{Config, Error, Result, Table};
 
 /// All that is learnt before any detector is.

@@ -5,7 +5,7 @@
 
 use crate::detectors::Calibration;
 use crate::monitor::model::sensors::{Role, Sensor, Wander};
-use crate::monitor::model::summary::listed;
+use crate::monitor::model::words::listed;
 use crate::stats::moments::{independent_count, mean_and_deviation, quantile};
 use crate::table::plain_name;
 

@@ -16,6 +16,7 @@ pub(crate) mod scaler;
 pub(crate) mod sensors;
 pub(crate) mod summary;
 pub(crate) mod suspect;
+pub(crate) mod words;
 
 use std::sync::Arc;
 

@@ -1,13 +1,11 @@
 //! What a fit found and what it promises, as data and in words.
 
-use std::fmt::Display;
-
 use serde::{Deserialize, Serialize};
 
 use super::Model;
 use super::limits::Chart;
 use crate::detectors::LimitRule;
-use crate::table::{Table, plain_name};
+use crate::table::Table;
 
 /// What a fit found in its data.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,7 +19,8 @@ pub struct Summary {
     pub used_rows: usize,
     /// The rows of separate validation data that set the limits, if there were any.
     pub validation_rows: usize,
-    /// The share of the later half of the rows that alarmed under a model of the earlier half, if there were enough.
+    /// The share of the later half of the rows that alarmed under a model of the earlier half, with any creep
+    /// carried on, if there were enough.
     #[serde(default)]
     pub later_alarm_rate: Option<f64>,
     /// The training files, with their dates.
@@ -88,9 +87,9 @@ impl Model {
                 format!("The limit is set for {asked}% false alarms on the training rows; expect far more on new data.")
             }
             LimitRule::HeldOut if self.history_drifts() => format!(
-                "The limit is set for {asked}% false alarms on {source} rows. The history drifts: a model of its first \
-                 half alarms on {:.1}% of its second. New rows can alarm as often, and more the longer the drift goes \
-                 on without a refit; `foreshock evaluate HISTORY` walks forward and measures that.",
+                "The limit is set for {asked}% false alarms on {source} rows. The history drifts: going by a model of \
+                 its first half, {:.1}% of new rows can alarm, and more the longer the drift goes on without a refit. \
+                 `foreshock evaluate HISTORY` walks forward and measures that.",
                 100.0 * self.summary().later_alarm_rate.unwrap_or_default()
             ),
             LimitRule::HeldOut => format!(
@@ -123,14 +122,4 @@ pub(crate) fn likely_rate(rate: f64, charts: &[Chart]) -> [f64; 2] {
     let weight = NINETY_PERCENT.powi(2) / trials;
     let reach = (weight * (rate * (1.0 - rate) + weight / 4.0)).sqrt();
     [-reach, reach].map(|side| (rate + weight / 2.0 + side) / (1.0 + weight))
-}
-
-/// A list for a note, which names the first twenty.
-pub(crate) fn listed(items: &[impl Display]) -> String {
-    const NAMED: usize = 20;
-    let named: Vec<_> = items.iter().take(NAMED).map(|item| plain_name(&item.to_string()).into_owned()).collect();
-    match items.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
 }

@@ -1,7 +1,7 @@
 //! Carrying a checkpoint's streams over to a new model of the same plant, whose sensors may differ a little.
 
 use crate::monitor::model::Model;
-use crate::monitor::model::summary::listed;
+use crate::monitor::model::words::listed;
 use crate::table::positions_of;
 use crate::{Error, Result};
 

@@ -62,6 +62,12 @@ impl Level {
         })
     }
 
+    /// With room for a load that differs early in a spell, as a morning's does from an afternoon's.
+    fn widened(self) -> Self {
+        let margin = (self.high - self.low) / 4.0;
+        Self { low: self.low - margin, high: self.high + margin, ..self }
+    }
+
     fn holds(self, reading: f64) -> bool {
         (self.low..=self.high).contains(&reading)
     }
@@ -161,7 +167,7 @@ fn settling_rows(spells: &[&[&[f64]]], followers: &[usize]) -> usize {
     let steady: Vec<&[f64]> = spells.iter().flat_map(|rows| &rows[rows.len() / 2..]).copied().collect();
     let level_of = |&sensor: &usize| {
         let readings = steady.iter().step_by((steady.len() / SAMPLE) | 1).map(|row| row[sensor]);
-        Some((sensor, Level::of(readings, 0.01)?))
+        Some((sensor, Level::of(readings, 0.01)?.widened()))
     };
     let levels: Vec<(usize, Level)> = followers.iter().filter_map(level_of).collect();
     let is_calm = |row: &&[f64]| levels.iter().all(|&(sensor, level)| row[sensor].is_nan() || level.holds(row[sensor]));

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::monitor::fitting::history::Row;
-use crate::monitor::model::summary::listed;
+use crate::monitor::model::words::listed;
 
 /// The stretches that a sentence names.
 const NAMED_STRETCHES: usize = 5;

@@ -145,8 +145,9 @@ pub(crate) struct Typical {
 }
 
 impl Typical {
-    /// The error of a mean of m rows adds w / m to the variance that a test of w rows meets. This is the w that counts.
-    const WINDOW: f64 = 100.0;
+    /// The error of a mean of m rows adds w / m to the variance that a test of w rows meets. This is the w of the scan's
+    /// longest window, 1 / (1 / 256 + 2 / N), for a history of a few thousand rows.
+    const WINDOW: f64 = 200.0;
 
     /// With first stretches of so many `rows`.
     pub fn new(levels: Vec<Option<Level>>, rows: u64) -> Self {

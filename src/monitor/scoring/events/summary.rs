@@ -5,6 +5,7 @@ use super::breaches::Breach;
 use super::departure::Departure;
 use crate::monitor::model::Model;
 use crate::monitor::model::sensors::Role;
+use crate::monitor::model::words::number;
 use crate::monitor::scoring::health::Ailment;
 use crate::table::plain_name;
 
@@ -19,7 +20,7 @@ impl Event {
             |sensor: usize| model.sensors().get(sensor).map_or("A sensor".into(), |sensor| plain_name(&sensor.name));
         let is_counter = |sensor: usize| model.sensors().get(sensor).is_some_and(|sensor| sensor.role == Role::Counter);
         if let Some(Breach { sensor, limit, reading }) = self.breach {
-            let unit = model.unit(sensor).map_or(String::new(), |unit| format!(" {unit}"));
+            let unit = model.unit_suffix(sensor);
             let verb = if reading > limit { "risen" } else { "fallen" };
             let side = if reading > limit { "above its high" } else { "below its low" };
             let reading = number(reading, reading - limit);
@@ -63,7 +64,7 @@ impl Event {
 
 fn departure_summary(model: &Model, departure: &Departure) -> String {
     let name = plain_name(&model.sensors()[departure.sensor].name);
-    let unit = model.unit(departure.sensor).map_or(String::new(), |unit| format!(" {unit}"));
+    let unit = model.unit_suffix(departure.sensor);
     let offset = if departure.is_growing() { departure.recent_offset } else { departure.mean_offset };
     let size = if departure.is_offset() { offset.abs() } else { departure.swing() };
     let expected = departure.expected.value;
@@ -79,15 +80,4 @@ fn departure_summary(model: &Model, departure: &Departure) -> String {
         let trend = if offset > 0.0 { ", and rising" } else { ", and falling" };
         format!("{name} is {size} {side} its expected {expected}{}", if departure.is_growing() { trend } else { "" })
     }
-}
-
-/// A `value` with as many decimals as give `scale` two digits, less any zeros at the end.
-fn number(value: f64, scale: f64) -> String {
-    if value != 0.0 && !(1e-9..1e12).contains(&value.abs()) {
-        return format!("{value:.1e}");
-    }
-    let decimals = (1.0 - scale.abs().log10().floor()).clamp(0.0, 12.0) as usize;
-    let text = format!("{value:.decimals$}");
-    let text = if decimals > 0 { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
-    if text == "-0" { "0" } else { text }.to_owned()
 }

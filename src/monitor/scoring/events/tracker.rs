@@ -85,7 +85,11 @@ impl OpenEvent {
 
     /// Follows its first suspect through a row of adjusted `readings`.
     fn describe(&mut self, frame: Frame, readings: &[f64], expected: &[Expected]) {
-        let sensor = self.first_suspect();
+        let first = self.first_suspect();
+        // Blame moves about as an alarm fades. A sensor that was plainly off yields only to one that is now.
+        let is_off_now = (readings[first] - expected[first].value).abs() > expected[first].band;
+        let plain = self.event.departure.as_ref().filter(|own| !is_off_now && own.swing() > own.expected.band);
+        let sensor = plain.map(|own| own.sensor).filter(|&sensor| sensor < readings.len()).unwrap_or(first);
         let reading = frame.reading(sensor, readings[sensor], readings);
         let expected = frame.expected(sensor, expected[sensor], readings);
         if (reading - expected.value).is_finite() {
@@ -175,10 +179,10 @@ impl Tracker {
     }
 
     /// Takes in a row, and tells its `verdict` of the events. A row without data neither opens nor closes one, but a
-    /// long stretch of them is a gap.
+    /// long stretch of them is a gap. A stop is none: a fault that was there before it is likely there after it.
     #[inline(always)]
     pub fn follow(&mut self, model: &Model, seen: &JudgedRow, verdict: &mut Verdict) {
-        self.empty = if seen.has_data { 0 } else { self.empty.saturating_add(1) };
+        self.empty = if seen.has_data { 0 } else { self.empty.saturating_add(u64::from(!seen.is_off)) };
         let is_plain = seen.score <= LIMIT && seen.breaches.is_empty() && seen.troubles.is_empty();
         if !(is_plain && self.is_idle()) {
             self.follow_events(model, seen, verdict);
