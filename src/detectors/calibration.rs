@@ -48,8 +48,6 @@ calibration! {
     borrowed_rows = 20.0 in 1.0..=1e6,
     /// The share of a sensor's variance below which no relation within a mode is trusted.
     mode_ridge = 3e-4 in 0.0..=1.0,
-    /// A residual of `modes` whose held-out means are worth n independent ones gains this over n of their variance.
-    mode_wander = 5.0 in 0.0..=1000.0,
 
     /// The least discount on the scan's windows of 16 rows and more, against its tests of the last rows.
     scan_discount = 1.2 in 1.0..=1000.0,
@@ -57,15 +55,13 @@ calibration! {
     scan_wander = 30.0 in 0.0..=1e4,
     /// So is this times the share of the sensors that drift.
     scan_drifting = 8.0 in 0.0..=1000.0,
-    /// And this times the share of the sensor's training values that were filled in.
-    scan_filled = 4.0 in 0.0..=1000.0,
 
     /// A sensor may wander if its training rows are worth fewer independent ones than this.
     wander_rows = 10.0 in 0.0..=1000.0,
     /// The deviations in the band of a wandering sensor.
-    band_deviations = 4.0 in 0.0..=1000.0,
+    band_deviations = 5.0 in 0.0..=1000.0,
     /// The share of its trend over the training rows that is added to them.
-    band_trend = 0.75 in 0.0..=1000.0,
+    band_trend = 0.45 in 0.0..=1000.0,
 
     /// The weight of the levels in the joint score. The changes have the rest.
     levels_weight = 0.667 in 0.0..=1.0,

@@ -78,6 +78,8 @@ pub(crate) struct Traits {
     pub drifting: f64,
     /// The share of each sensor's values that were missing, and were filled in.
     pub imputed: Vec<f64>,
+    /// For each sensor that has such values, the rows over which its measured ones are worth one independent value.
+    pub memory: Vec<f64>,
 }
 
 impl Traits {
@@ -85,6 +87,7 @@ impl Traits {
         let (sensors, crowding) = (noise.len() as f64, noise.len() as f64 / rows as f64);
         Self {
             imputed: vec![0.0; noise.len()],
+            memory: vec![0.0; noise.len()],
             noise,
             shrinkage: if crowding > 0.2 { crowding * crowding } else { 0.0 },
             drifting: drifting as f64 / sensors,

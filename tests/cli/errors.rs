@@ -6,7 +6,7 @@ use crate::support::*;
 fn bad_input_names_its_cause_and_leaves_earlier_output_whole() {
     let folder = Folder::with_model("--method pca");
     let model = std::fs::read(folder.path("model")).unwrap();
-    let version = model.windows(12).position(|bytes| bytes == br#"version\":2,"#).unwrap() + 10;
+    let version = model.windows(12).position(|bytes| bytes == br#"version\":3,"#).unwrap() + 10;
     let changed = |index: usize| [&model[..index], &[model[index] ^ 6], &model[index + 1..]].concat();
     folder.write("newer", changed(version));
     folder.write("flipped", changed(model.len() - 1));

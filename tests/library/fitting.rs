@@ -171,6 +171,25 @@ fn a_sensor_that_was_sparse_in_training_raises_no_standing_alarm() {
 }
 
 #[test]
+fn nor_does_a_slow_one_that_now_comes_in_every_row_and_its_offset_is_still_found() {
+    let with_slow_sensor = |seed, rows| {
+        let mut values = stationary(seed, rows, SENSORS);
+        for at in (SENSORS + 2..values.len()).step_by(SENSORS) {
+            values[at] = 0.9 * values[at - SENSORS] + 0.1 * values[at];
+        }
+        values
+    };
+    let mut history = with_slow_sensor(1, 2000);
+    (0..2000).filter(|row| row % 5 > 0).for_each(|row| change(&mut history, 2, row..row + 1, |_| f64::NAN));
+    let model = fit(&[Method::Scan], history);
+    let mut values = with_slow_sensor(2, 3000);
+    change(&mut values, 2, 2700..3000, |x| x + 4.0 * model.sensors()[2].deviation);
+    let verdicts = score(&model, &values);
+    let rates = [&verdicts[..2700], &verdicts[2750..]].map(alarm_rate);
+    assert!(rates[0] < 0.05 && rates[1] > 0.95, "{rates:?}");
+}
+
+#[test]
 fn a_set_point_is_a_mode_and_a_drifting_sensor_is_watched_even_after_a_missing_value() {
     let mut history = stationary(1, 1000, SENSORS);
     change(&mut history, 0, 500..1000, |x| x + 20.0);

@@ -15,7 +15,7 @@ use crate::arrays::Arrays;
 use crate::error::within;
 use crate::gpu::Recording;
 use crate::kernels::{Findings, Matrix, ModeTest};
-use crate::stats::moments::{independent_count, robust_deviation};
+use crate::stats::moments::robust_deviation;
 
 /// The settings of `modes`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,12 +81,7 @@ impl Detector for Modes {
         });
         let mut arrays = mixture.arrays();
         arrays.put(HELD_OUT, &[], statistics.collect());
-        // New rows will show wander that these could not, so the limit is set before the weights allow for that.
-        let allowed = weights.iter().zip(means.row_iter()).map(|(weight, series)| {
-            let independent = independent_count(&series.iter().copied().map(f64::from).collect::<Vec<_>>());
-            weight / (1.0 + job.context.calibration.mode_wander / independent).sqrt() as f32
-        });
-        arrays.put("weights", &[], allowed.collect());
+        arrays.put("weights", &[], weights);
         Ok(arrays)
     }
 

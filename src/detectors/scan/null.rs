@@ -58,10 +58,13 @@ pub(super) fn learn(job: &Job, settings: &Scan, runs: &Runs, residuals: &DMatrix
 /// values in them, or many that were filled in, and more on a plant where many sensors drift.
 fn unseen_wander(calibration: &Calibration, runs: &Runs, sensor: usize) -> f64 {
     let values: Vec<f64> = runs.windows(1).map(|row| f64::from(row[sensor])).collect();
+    // A predictor learns a sensor's memory from pairs of measured values. What it has not learnt stays in the residuals
+    // once the sensor comes in every row, and multiplies the variance of their sums.
+    let unlearnt_memory = runs.traits.imputed[sensor].powi(2) * runs.traits.memory[sensor];
     calibration.scan_discount
         + calibration.scan_wander / independent_count(&values)
         + calibration.scan_drifting * runs.traits.drifting
-        + calibration.scan_filled * runs.traits.imputed[sensor]
+        + unlearnt_memory
 }
 
 /// The tests on one series of residuals, with scales that are yet to be chosen.

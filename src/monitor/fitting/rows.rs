@@ -8,6 +8,7 @@ use crate::detectors::{Runs, Traits};
 use crate::monitor::model::impute::Imputer;
 use crate::monitor::model::scaler::Scaler;
 use crate::monitor::model::sensors::{Role, Sensor};
+use crate::stats::moments::independent_count;
 
 /// Where a training row stands.
 #[derive(Clone, Copy)]
@@ -49,7 +50,19 @@ impl Rows {
                 *share += f64::from(mask_value) / history.len() as f64;
             }
         }
-        Self { sensors: varying.len(), traits, masked, positions }
+        let mut rows = Self { sensors: varying.len(), traits, masked, positions };
+        rows.traits.memory = (0..rows.sensors).map(|sensor| rows.memory_of(sensor)).collect();
+        rows
+    }
+
+    /// See [`Traits::memory`].
+    fn memory_of(&self, sensor: usize) -> f64 {
+        if self.traits.imputed[sensor] == 0.0 {
+            return 0.0;
+        }
+        let measured = (0..self.count()).filter(|&row| self.mask(row)[sensor] == 0.0);
+        let values: Vec<f64> = measured.map(|row| f64::from(self.values(row)[sensor])).collect();
+        self.count() as f64 / independent_count(&values).max(1.0)
     }
 
     pub fn fill(&mut self, imputer: &mut Imputer) {

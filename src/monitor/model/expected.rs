@@ -77,7 +77,7 @@ impl Expectation {
             if !steps.is_empty() {
                 let cross = rows.select_columns(&steps);
                 let of_steps = inverse(mode.precision.select_rows(&steps).select_columns(&steps));
-                precision -= &cross * of_steps.map_err(|cause| damaged_model(cause))? * cross.transpose();
+                precision -= &cross * of_steps.map_err(damaged_model)? * cross.transpose();
             }
             Ok(Mode { share: mode.share, centre: mode.centre.select_rows(&levels), precision })
         };

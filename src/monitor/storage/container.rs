@@ -12,7 +12,7 @@ use crate::arrays::{Array, Arrays};
 use crate::{Error, Result};
 
 /// The format version that this release writes.
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 /// The one metadata entry. Several would be written in a random order, and one seed must give one file.
 #[derive(Serialize, Deserialize)]

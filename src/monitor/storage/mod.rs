@@ -5,3 +5,4 @@ pub(crate) mod checkpoint_file;
 pub(crate) mod container;
 pub(crate) mod model_file;
 pub(crate) mod version_1;
+pub(crate) mod version_2;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::container::{Container, Contents};
-use super::version_1;
+use super::{version_1, version_2};
 use crate::arrays::Arrays;
 use crate::monitor::model::Model;
 use crate::monitor::model::header::Header;
@@ -41,6 +41,7 @@ pub(crate) fn read_model(bytes: &[u8]) -> Result<(Header, Arrays)> {
     let Contents { version, header, mut arrays } = MODEL.unpack(bytes)?;
     let header = match version {
         1 => version_1::model(header, &mut arrays)?,
+        2 => MODEL.parse(version_2::model(header))?,
         _ => MODEL.parse(header)?,
     };
     Ok((header, arrays))
