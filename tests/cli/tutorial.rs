@@ -163,8 +163,9 @@ fn its_commands_do_what_the_page_says() {
     assert_eq!(reader.output_of("wc -l").trim(), "3360", "the first eight days are dropped, and no other row");
 
     let events = reader.output_of("/events");
-    let since_feedback: Vec<&str> = events.lines().take_while(|event| !event.contains("2026-04-08")).collect();
-    let others: Vec<_> = since_feedback.iter().filter(|event| !event.contains("\"Vibration ")).collect();
+    let since_feedback: Vec<&str> = events.lines().take_while(|event| !event.contains("2026-04-06")).collect();
+    let is_of_the_bearing = |event: &str| event.contains("\"Vibration ") || event.contains("\"Bearing ");
+    let others: Vec<_> = since_feedback.iter().filter(|event| !is_of_the_bearing(event)).collect();
     assert!(others.len() == 1 && others[0].contains("\"Current "), "the flush and the gauge are quiet:\n{events}");
 
     let failure = reader.output_of("evaluate pump.model");
