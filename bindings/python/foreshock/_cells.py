@@ -46,11 +46,11 @@ def _each_reading(cells: NDArray[Any], words: Words) -> Floats:
 
 def array_of(data: Any) -> Floats:
     """The readings in an array, or in nested lists. A masked one is missing."""
+    if hasattr(data, "tocsr"):
+        raise TypeError("sparse input is not supported: a reading of 0 is a reading. Use `toarray()`")
     if isinstance(data, str | PathLike | Mapping):
         kind = type(data).__name__
         raise TypeError(f"expected a frame or an array, and got a {kind}; pandas or polars makes one of a file or dict")
-    if hasattr(data, "tocsr"):
-        raise TypeError("sparse input is not supported: a reading of 0 is a reading. Use `toarray()`")
     if np.ma.isMaskedArray(data):
         data = np.ma.filled(data.astype(np.float64), np.nan)
     array = np.asarray(data)

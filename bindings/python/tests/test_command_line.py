@@ -130,7 +130,7 @@ def test_the_words_of_a_signal_are_read_as_the_model_learnt_them():
 
 
 def fleet(seed, fault=0.0):
-    pumps = [timed(plant(seed)).assign(pump=7), timed(3 * plant(seed + 1, fault) + 40).assign(pump=8)]
+    pumps = [timed(plant(seed)).assign(pump=7), timed(3 * plant(seed + 1, fault) - 40).assign(pump=8)]
     return pd.concat(pumps).sort_values("time", kind="stable")
 
 

@@ -19,10 +19,13 @@ def output(*command, text=None):
     return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-METHODS = re.search(r"The methods: (.*) \[", output(PROGRAM, "fit", "--help"))[1].split(", ")
+def every_method():
+    """The program lists them when it is asked for one that it lacks."""
+    refusal = subprocess.run([PROGRAM, "fit", "--method", "?"], capture_output=True, text=True, check=False).stderr
+    return re.search(r"choose from (.*)", refusal)[1].split(", ")
 
 
-@pytest.mark.parametrize("method", [*METHODS, "smk-dca,scan"])
+@pytest.mark.parametrize("method", [*every_method(), "smk-dca,scan"])
 def test_scores_agree(method, tmp_path):
     rng = np.random.default_rng(1)
     rows = np.round(rng.normal(size=(1100, 1)) + rng.normal(size=(1100, 6)), 4)
