@@ -71,6 +71,7 @@ impl<'a> Scope<'a> {
         format!("let e{} = {value};\n", id.index())
     }
 
+    /// The Rust for an expression's value: its name if it has one, and otherwise its definition.
     pub fn value(&self, id: Id) -> Result<String> {
         if self.bound.borrow().contains(&id) {
             Ok(format!("e{}", id.index()))
@@ -141,6 +142,7 @@ impl<'a> Scope<'a> {
         })
     }
 
+    /// The Rust that reads what a pointer points to.
     pub fn load(&self, pointer: Id) -> Result<String> {
         match (self.buffer_element(pointer)?, &self.arena[pointer]) {
             (Some((buffer, index)), _) if self.is_vector(pointer) => {
@@ -155,6 +157,7 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// The Rust that computes an expression.
     pub fn define(&self, id: Id) -> Result<String> {
         let module = &self.variant.module;
         Ok(match self.arena[id] {
@@ -167,7 +170,7 @@ impl<'a> Scope<'a> {
                     Scope { arena: &module.global_expressions, info: None, bound: RefCell::default(), ..*self };
                 constants.define(module.constants[constant].init)?
             }
-            Expression::Override(switch) => format!("g.o{}", switch.index()),
+            Expression::Override(constant) => format!("g.o{}", constant.index()),
             Expression::FunctionArgument(index) => format!("a{index}"),
             Expression::ZeroValue(handle) => self.types.zero(handle)?,
             Expression::Splat { size: VectorSize::Quad, value } => self.vector(value)?,
@@ -192,10 +195,13 @@ impl<'a> Scope<'a> {
             Expression::Unary { expr, .. } => format!("(!{})", self.value(expr)?),
             Expression::Binary { op, left, right } => self.binary(op, left, right)?,
             Expression::Select { condition, accept, reject } => {
-                let [test, accept, reject] = [self.value(condition)?, self.value(accept)?, self.value(reject)?];
-                match self.is_vector(condition) {
-                    true => format!("{test}.select({accept}, {reject})"),
-                    false => format!("(if {test} {{ {accept} }} else {{ {reject} }})"),
+                let test = self.value(condition)?;
+                let accept = self.value(accept)?;
+                let reject = self.value(reject)?;
+                if self.is_vector(condition) {
+                    format!("{test}.select({accept}, {reject})")
+                } else {
+                    format!("(if {test} {{ {accept} }} else {{ {reject} }})")
                 }
             }
             Expression::Relational { fun: RelationalFunction::Any, argument } => {
@@ -218,6 +224,7 @@ impl<'a> Scope<'a> {
         })
     }
 
+    /// A vector that is put together from these scalars.
     fn of_lanes(&self, element: Scalar, lanes: &[String]) -> Result<String> {
         if lanes.len() == 4 && lanes.iter().all(|lane| *lane == lanes[0]) {
             self.types.splat(element, &lanes[0])
@@ -228,6 +235,7 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// A scalar or a vector, converted to the `target` element.
     fn conversion(&self, id: Id, target: Scalar) -> Result<String> {
         let value = self.value(id)?;
         let element = scalar(target)?;
@@ -318,6 +326,7 @@ impl<'a> Scope<'a> {
         Ok(Some(format!("({sign}{}).{method}({}, {})", self.vector(a)?, self.vector(b)?, self.vector(term)?)))
     }
 
+    /// A call of one of WGSL's built-in functions.
     fn math(&self, function: MathFunction, arguments: &[Id]) -> Result<String> {
         use MathFunction::*;
         let values = self.values(arguments)?;

@@ -7,7 +7,7 @@ use naga::{AddressSpace, Expression, Literal, ScalarKind, StorageAccess, TypeInn
 
 use crate::Result;
 use crate::source::{Backend, File, Shape, Sources, Variant};
-use crate::translation::translate;
+use crate::translation::{Inlining, translate};
 
 /// What several kernels may have in common, and so is written once.
 #[derive(Default)]
@@ -21,11 +21,11 @@ struct Common {
 }
 
 /// The whole generated file.
-pub fn modules(sources: &Sources, inlined: bool) -> Result<String> {
+pub fn modules(sources: &Sources, inlining: Inlining) -> Result<String> {
     let mut common = Common::default();
     let mut kernels = BTreeMap::new();
     for file in sources.0.values().filter(|file| file.is_kernel) {
-        kernels.insert(&file.name, kernel(sources, file, inlined, &mut common)?);
+        kernels.insert(&file.name, kernel(sources, file, inlining, &mut common)?);
     }
     let mut code: String = common.structs.into_values().collect();
     for file in sources.0.values() {
@@ -49,7 +49,7 @@ fn shape_enum(file: &File) -> String {
 }
 
 /// A kernel's `Arguments`, its list of variants, and their translations.
-fn kernel(sources: &Sources, file: &File, inlined: bool, common: &mut Common) -> Result<String> {
+fn kernel(sources: &Sources, file: &File, inlining: Inlining, common: &mut Common) -> Result<String> {
     let shaping = sources.shaping(file)?;
     let shapes = shaping.map_or(vec![Shape::plain()], |shaping| shaping.shapes.clone());
     let mut code = String::new();
@@ -57,13 +57,16 @@ fn kernel(sources: &Sources, file: &File, inlined: bool, common: &mut Common) ->
     for (index, shape) in shapes.iter().enumerate() {
         let for_gpu = sources.variant(file, shape, Backend::Gpu)?;
         let for_native = sources.variant(file, shape, Backend::Native)?;
-        if let (true, Some(variant)) = (code.is_empty(), for_gpu.as_ref().or(for_native.as_ref())) {
+        // Every variant has the same arguments, so the first gives them.
+        if code.is_empty()
+            && let Some(variant) = for_gpu.as_ref().or(for_native.as_ref())
+        {
             code = arguments(variant, shaping, common).map_err(|cause| format!("{}: {cause}", file.path))?;
             share_constants(variant, common)?;
         }
         let mut native = "None".to_owned();
         if let Some(variant) = &for_native {
-            let translated = translate(variant, inlined).map_err(|cause| format!("{}: {cause}", file.path))?;
+            let translated = translate(variant, inlining).map_err(|cause| format!("{}: {cause}", file.path))?;
             code += &format!("mod native{index} {{\n{translated}}}\n");
             native = format!("Some(native{index}::invoke)");
         }
@@ -76,6 +79,7 @@ fn kernel(sources: &Sources, file: &File, inlined: bool, common: &mut Common) ->
     Ok(format!("{code}{name}pub static SHADERS: [Shader; {}] = [\n{shaders}];\n", shapes.len()))
 }
 
+/// The expression for a variant's WGSL, in the pieces that the build read.
 fn wgsl(variant: &Variant) -> String {
     let include = |file: &&File| format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{}\")), ", file.path);
     let files: String = variant.files.iter().map(include).collect();
@@ -83,6 +87,7 @@ fn wgsl(variant: &Variant) -> String {
     format!("Some(Wgsl {{ pieces: &[{:?}, {files}], workgroup_size: {size} }})", variant.prelude)
 }
 
+/// Notes the Rust constant for each that a file of the variant shares.
 fn share_constants(variant: &Variant, common: &mut Common) -> Result<()> {
     let module = &variant.module;
     for file in &variant.files {
@@ -114,6 +119,7 @@ fn arguments(variant: &Variant, shaping: Option<&File>, common: &mut Common) -> 
         return Err("`params` must be a struct".to_owned());
     };
 
+    // A field for each parameter, and the statement that appends its words.
     let mut fields = String::new();
     let mut words = String::new();
     for member in members {
@@ -126,6 +132,8 @@ fn arguments(variant: &Variant, shaping: Option<&File>, common: &mut Common) -> 
         fields += &format!("pub {name}: {rust_type}, ");
         words += &format!("self.{name}.append_to(&mut params);\n");
     }
+
+    // A field for each buffer that is not part of a matrix.
     let mut bindings = String::new();
     let mut written = Vec::new();
     for buffer in buffers {
@@ -142,10 +150,12 @@ fn arguments(variant: &Variant, shaping: Option<&File>, common: &mut Common) -> 
             format!("self.{name}.buffer().clone(), ")
         };
     }
+
+    // A field for each override, and one for the shape.
     let mut overrides = String::new();
-    for (_, switch) in module.overrides.iter() {
-        let name = switch.name.as_deref().unwrap_or_default();
-        let is_flag = module.types[switch.ty].inner.scalar_kind() == Some(ScalarKind::Bool);
+    for (_, constant) in module.overrides.iter() {
+        let name = constant.name.as_deref().unwrap_or_default();
+        let is_flag = module.types[constant.ty].inner.scalar_kind() == Some(ScalarKind::Bool);
         fields += &format!("pub {}: {}, ", name.to_lowercase(), if is_flag { "bool" } else { "usize" });
         overrides += &format!("({name:?}, self.{} as u32), ", name.to_lowercase());
     }

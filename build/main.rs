@@ -11,6 +11,8 @@ mod types;
 use std::env;
 use std::path::Path;
 
+use translation::Inlining;
+
 /// An error is a message for whoever wrote the shader.
 type Result<T> = std::result::Result<T, String>;
 
@@ -25,9 +27,9 @@ fn main() {
 
 fn generate() -> Result<()> {
     let sources = source::Sources::read(Path::new("shaders"))?;
-    // Without optimisation, inlining all of a kernel into one function only makes its stack frame huge.
-    let inlined = env::var("OPT_LEVEL").is_ok_and(|level| level != "0");
-    let code = interface::modules(&sources, inlined)?;
+    let is_optimised = env::var("OPT_LEVEL").is_ok_and(|level| level != "0");
+    let inlining = if is_optimised { Inlining::Always } else { Inlining::Default };
+    let code = interface::modules(&sources, inlining)?;
     let folder = env::var("OUT_DIR").map_err(|cause| cause.to_string())?;
     std::fs::write(Path::new(&folder).join("shaders.rs"), code).map_err(|cause| cause.to_string())
 }

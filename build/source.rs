@@ -1,4 +1,4 @@
-//! Shader files and the directives in their `//!` lines, which docs/architecture.md lists.
+//! Shader files and the directives in their `//!` lines, which docs/extending.md lists.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -53,6 +53,7 @@ pub struct Variant<'a> {
 pub struct Sources(pub BTreeMap<String, File>);
 
 impl Sources {
+    /// Reads the kernels in `folder`, and the libraries in its `lib`.
     pub fn read(folder: &Path) -> Result<Self> {
         let mut files = BTreeMap::new();
         for (folder, is_kernel) in [(folder.to_owned(), true), (folder.join("lib"), false)] {
@@ -121,12 +122,15 @@ impl File {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut file = Self { name, path: path.to_string_lossy().replace('\\', "/"), is_kernel, ..Self::default() };
         for line in text.lines().filter_map(|line| line.strip_prefix("//! ")) {
-            file.obey(line).ok_or_else(|| format!("{}: `//! {line}` is not a directive", path.display()))?;
+            file.apply_directive(line).ok_or_else(|| {
+                format!("{}: `//! {line}` is not a directive; use include, shape, only or share", path.display())
+            })?;
         }
         Ok(Self { text, ..file })
     }
 
-    fn obey(&mut self, line: &str) -> Option<()> {
+    /// Takes in one `//!` line, or gives `None` if it is no directive.
+    fn apply_directive(&mut self, line: &str) -> Option<()> {
         let (directive, rest) = line.split_once(' ')?;
         let words = rest.split_whitespace().map(str::to_owned);
         match directive {

@@ -9,11 +9,14 @@ use crate::translation::{function_name, unknown};
 /// The numbers of the labels that `break` and `continue` go to, which grow with each loop or switch within another.
 #[derive(Clone, Copy, Default)]
 pub struct Labels {
+    /// The innermost loop or switch, which `break` leaves.
     whole: usize,
+    /// The body of the innermost loop, which `continue` leaves.
     turn: usize,
 }
 
 impl Scope<'_> {
+    /// The Rust for a list of statements.
     pub fn block(&self, block: &Block, labels: Labels) -> Result<String> {
         block.iter().map(|statement| self.statement(statement, labels)).collect()
     }

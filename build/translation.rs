@@ -3,6 +3,9 @@
 //! A workgroup has one invocation, so barriers fall away. Every function of the shader becomes an inlined Rust function
 //! that takes `g`, which holds the parameters, buffers, overrides and module-scope variables. A `vec4` is a SIMD vector
 //! of as many lanes as the shape asks for.
+//!
+//! The Rust names are a letter and naga's index: `f` for a function, `a` an argument, `l` a local variable, `e` an
+//! expression, `g` a global variable, `o` an override and `T` a struct.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -15,13 +18,22 @@ use crate::expression::Scope;
 use crate::source::Variant;
 use crate::types::Types;
 
+/// Whether a kernel's functions are merged into one.
+#[derive(Clone, Copy)]
+pub enum Inlining {
+    /// They are, so that all of it is compiled for the instructions that its entry point has.
+    Always,
+    /// The compiler decides. Without optimisation, merging them would only make a huge stack frame.
+    Default,
+}
+
 /// The error for a part of WGSL that has no translation.
 pub fn unknown<T>(what: impl std::fmt::Debug) -> Result<T> {
     Err(format!("the native adapter cannot translate {what:?}; write it another way, or teach build/ to"))
 }
 
 /// The contents of a Rust module whose `invoke` runs the kernel.
-pub fn translate(variant: &Variant, inlined: bool) -> Result<String> {
+pub fn translate(variant: &Variant, inlining: Inlining) -> Result<String> {
     let Variant { module, info, lanes, .. } = variant;
     let entry = &module.entry_points[0];
     if entry.workgroup_size != [1, 1, 1] {
@@ -29,7 +41,10 @@ pub fn translate(variant: &Variant, inlined: bool) -> Result<String> {
     }
     let types = Types::new(module, *lanes);
     let called = RefCell::new(BTreeSet::new());
-    let attribute = if inlined { "#[inline(always)]\n" } else { "" };
+    let attribute = match inlining {
+        Inlining::Always => "#[inline(always)]\n",
+        Inlining::Default => "",
+    };
     let define = |name: &str, function: &Function, function_info: &FunctionInfo| {
         let scope = Scope::new(variant, &types, function, function_info, &called);
         let place = |cause| format!("in `fn {}`: {cause}", function.name.as_deref().unwrap_or_default());
@@ -47,10 +62,12 @@ pub fn translate(variant: &Variant, inlined: bool) -> Result<String> {
     Ok(format!("use crate::gpu::native::prelude::*;\n{}{kernel}{functions}", types.definitions()))
 }
 
+/// The Rust name of one of the shader's functions.
 pub fn function_name(handle: Handle<Function>) -> String {
     format!("f{}", handle.index())
 }
 
+/// One function of the shader, as Rust.
 fn definition(name: &str, function: &Function, scope: &Scope) -> Result<String> {
     let types = scope.types;
     let mut arguments = String::new();
@@ -96,14 +113,14 @@ fn kernel(variant: &Variant, types: &Types, attribute: &str) -> Result<String> {
         fields += &format!("{name}: &'a mut {rust_type}, ");
         values += &format!("{name}: &mut {name}, ");
     }
-    for (handle, switch) in module.overrides.iter() {
-        if switch.init.is_some() {
+    for (handle, constant) in module.overrides.iter() {
+        if constant.init.is_some() {
             return unknown("an override with a default");
         }
         let index = handle.index();
-        let is_flag = module.types[switch.ty].inner.scalar_kind() == Some(ScalarKind::Bool);
-        before_all += &format!("let o{index} = work.switch({index}){};\n", if is_flag { " != 0" } else { "" });
-        fields += &format!("o{index}: {}, ", types.name(switch.ty)?);
+        let is_flag = module.types[constant.ty].inner.scalar_kind() == Some(ScalarKind::Bool);
+        before_all += &format!("let o{index} = work.override_value({index}){};\n", if is_flag { " != 0" } else { "" });
+        fields += &format!("o{index}: {}, ", types.name(constant.ty)?);
         values += &format!("o{index}, ");
     }
     let mut builtins = String::new();
@@ -117,7 +134,7 @@ fn kernel(variant: &Variant, types: &Types, attribute: &str) -> Result<String> {
     // Four lanes gain nothing from AVX-512, and each set of instructions lengthens the build.
     let widest = if *lanes > 4 { "Avx512 as_avx512, " } else { "" };
     Ok(format!(
-        "struct Globals<'a, 'w, S: Simd> {{ simd: S, strays: &'w Strays, {fields}}}
+        "struct Globals<'a, 'w, S: Simd> {{ simd: S, strays: &'w StrayAccesses, {fields}}}
 entry_point!({widest}Avx2 as_avx2, Sse2 as_sse2);
 {attribute}fn run<S: Simd>(simd: S, work: &Work) {{
 {before_all}for workgroup in work.workgroups() {{

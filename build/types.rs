@@ -8,6 +8,7 @@ use naga::{AddressSpace, ArraySize, Handle, Scalar, Type, TypeInner, VectorSize}
 use crate::Result;
 use crate::translation::unknown;
 
+/// The types of one variant of a kernel.
 pub struct Types<'a> {
     module: &'a naga::Module,
     /// The lanes of a `vec4`.
@@ -16,6 +17,7 @@ pub struct Types<'a> {
     structs: RefCell<BTreeMap<usize, String>>,
 }
 
+/// The Rust type of a scalar.
 pub fn scalar(scalar: Scalar) -> Result<&'static str> {
     match scalar {
         Scalar::F32 => Ok("f32"),
@@ -31,19 +33,23 @@ impl<'a> Types<'a> {
         Self { module, lanes, structs: RefCell::default() }
     }
 
+    /// The Rust for every struct that has been named.
     pub fn definitions(&self) -> String {
         self.structs.borrow().values().map(String::as_str).collect()
     }
 
+    /// The SIMD type of a `vec4` of this element.
     pub fn vector(&self, element: Scalar) -> Result<String> {
         let kind = if element == Scalar::BOOL { "mask32" } else { scalar(element)? };
         Ok(format!("{kind}x{}::<S>", self.lanes))
     }
 
+    /// The vector with `value` in every lane.
     pub fn splat(&self, element: Scalar, value: &str) -> Result<String> {
         Ok(format!("{}::splat(simd, {value})", self.vector(element)?))
     }
 
+    /// The Rust type of a WGSL one.
     pub fn name(&self, handle: Handle<Type>) -> Result<String> {
         use VectorSize::{Quad, Tri};
         Ok(match self.module.types[handle].inner {
@@ -57,7 +63,9 @@ impl<'a> Types<'a> {
             TypeInner::Struct { ref members, .. } => {
                 let fields = members.iter().map(|member| self.name(member.ty)).collect::<Result<Vec<_>>>()?.join(", ");
                 let name = format!("T{}", handle.index());
-                let (declared, used) = if fields.contains("<S>") { ("<S: Simd>", "<S>") } else { ("", "") };
+                let has_vectors = fields.contains("<S>");
+                let declared = if has_vectors { "<S: Simd>" } else { "" };
+                let used = if has_vectors { "<S>" } else { "" };
                 let definition = format!("#[derive(Clone, Copy)]\nstruct {name}{declared}({fields});\n");
                 self.structs.borrow_mut().insert(handle.index(), definition);
                 name + used
@@ -80,6 +88,7 @@ impl<'a> Types<'a> {
         }
     }
 
+    /// The value with which WGSL starts a variable of this type.
     pub fn zero(&self, handle: Handle<Type>) -> Result<String> {
         self.name(handle)?;
         let zero_of = |element| Ok::<_, String>(format!("{}::default()", scalar(element)?));

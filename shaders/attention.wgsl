@@ -37,6 +37,9 @@ const PITCH = SLAB + 1;
 var<workgroup> tile: array<vec4f, KEYS * PITCH>;
 var<workgroup> tile_scores: array<vec4f, GROUP>;
 
+const OF_KEYS = false;
+const OF_VALUES = true;
+
 // Stages one slab of the keys or the values that start `back` rows before the cursor.
 fn stage(of_values: bool, part: u32, cursor: Cursor, back: u32, first_quad: u32, local: u32) {
     workgroupBarrier();
@@ -73,34 +76,34 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
     let cursor = cursor_of(params.keys, place_of(last));
 
     var running = Running(LOWEST, 0);
-    var low = vec4f();
-    var high = vec4f();
+    var first_mix = vec4f();
+    var second_mix = vec4f();
     for (var back = 0u; back < params.context + QUERIES - 1; back += KEYS) {
         var scores = vec4f();
         for (var slab = 0u; slab < width; slab += SLAB) {
-            stage(false, part, cursor, back, slab, local);
+            stage(OF_KEYS, part, cursor, back, slab, local);
             for (var quad = 0u; quad < min(SLAB, width - slab); quad++) {
                 scores += queries[at(params.queries, part, row, slab + quad)] * four_of_tile(reader, quad);
             }
         }
         tile_scores[local] = scores * inverseSqrt(f32(params.queries.columns));
-        stage(true, part, cursor, back, own_slab, local);
+        stage(OF_VALUES, part, cursor, back, own_slab, local);
         for (var other = 0u; other < READERS; other++) {
             // A key after the query wraps to a huge lag.
             let lags = back + other + READERS * lane_numbers() - (last - row);
             let absorbed = absorb(running, tile_scores[local - reader + other], lags < vec4u(seen));
             running = absorbed.running;
-            low = low * absorbed.kept + four_of_tile(other, reader) * absorbed.weights;
-            high = high * absorbed.kept + four_of_tile(other, reader + READERS) * absorbed.weights;
+            first_mix = first_mix * absorbed.kept + four_of_tile(other, reader) * absorbed.weights;
+            second_mix = second_mix * absorbed.kept + four_of_tile(other, reader + READERS) * absorbed.weights;
         }
     }
 
     let quad = own_slab + reader;
     if (wanted == row) & (quad < width) {
-        output[at(params.output, part, row, quad)] = low / running.mass;
+        output[at(params.output, part, row, quad)] = first_mix / running.mass;
     }
     if (wanted == row) & (quad + READERS < width) {
-        output[at(params.output, part, row, quad + READERS)] = high / running.mass;
+        output[at(params.output, part, row, quad + READERS)] = second_mix / running.mass;
     }
     if (wanted == row) & (quad == 0) {
         summary[at(params.summary, part, row, 0)] = summary_of(running, seen);

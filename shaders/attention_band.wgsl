@@ -34,13 +34,13 @@ fn load_b(index: u32) -> vec4f {
 
 fn finish(cell: Cell, slice: u32, sum: vec4f) {
     let index = at(job.c, cell.part, cell.row, cell.quad - band_start(cell.row));
-    let known = summary[at(params.summary, cell.part, cell.row, 0)];
+    let of_query = summary[at(params.summary, cell.part, cell.row, 0)];
     let scale = inverseSqrt(f32(job.a.columns));
     if WEIGHTS {
         let lag = vec4u(cell.row - 4 * cell.quad) - lane_numbers();
-        c[index] = share_of(sum * scale, known.xxxx, lag <= vec4u(u32(known.y)));
+        c[index] = share_of(sum * scale, of_query.xxxx, lag <= vec4u(u32(of_query.y)));
     } else {
-        c[index] = score_gradient(c[index], sum, known.xxxx) * scale;
+        c[index] = score_gradient(c[index], sum, of_query.xxxx) * scale;
     }
 }
 

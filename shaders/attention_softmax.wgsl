@@ -55,8 +55,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         let weight = scores[index] * inverse;
         scores[index] = weight;
         if BACKWARD {
-            let place = at(params.gradients, 0, key, quad);
-            gradients[place] = score_gradient(weight, gradients[place], weighted * inverse);
+            let gradient_index = at(params.gradients, 0, key, quad);
+            gradients[gradient_index] = score_gradient(weight, gradients[gradient_index], weighted * inverse);
         }
     }
 }

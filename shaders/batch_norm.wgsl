@@ -43,15 +43,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
     let mean = params.scale * moments[at(params.moments, 0, 0, cell.quad)];
     let inverse = inverseSqrt(params.scale * moments[at(params.moments, 0, 1, cell.quad)] + 1e-5);
     let gain = inverse * affine[at(params.affine, 0, 0, cell.quad)];
-    let place = at_cell(params.output, cell);
+    let index = at_cell(params.output, cell);
     if params.stage == CENTRE {
-        output[place] = value - mean;
+        output[index] = value - mean;
     } else if params.stage == NORMALISE {
-        output[place] = max((value - mean) * gain + affine[at(params.affine, 0, 1, cell.quad)], vec4f());
+        output[index] = max((value - mean) * gain + affine[at(params.affine, 0, 1, cell.quad)], vec4f());
     } else {
         let dgain = inverse * totals[at(params.totals, 0, 0, cell.quad)];
         let dshift = totals[at(params.totals, 0, 1, cell.quad)];
-        output[place] += gain * (dy[at_cell(params.dy, cell)] - params.scale * (dshift + value * inverse * dgain));
+        output[index] += gain * (dy[at_cell(params.dy, cell)] - params.scale * (dshift + value * inverse * dgain));
         if cell.row == 0 {
             daffine[at(params.daffine, 0, 0, cell.quad)] = dgain;
             daffine[at(params.daffine, 0, 1, cell.quad)] = dshift;

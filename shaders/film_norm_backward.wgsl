@@ -3,7 +3,7 @@
 //   dmixed = (g - mean(g) - normal mean(g normal)) / deviation
 //   dfeatures += (1 + γ) dmixed    dattended += dmixed    dγ = dmixed features    dβ = dmixed
 //
-// A team does one row.
+// Each buffer has the shape that it has in film_norm.wgsl, and each gradient that of its buffer.  A team does one row.
 //! include lanes team
 
 struct Params {

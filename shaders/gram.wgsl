@@ -6,7 +6,7 @@
 
 struct Params {
     other: View,
-    kernel: Kernel,
+    kernel: KernelParams,
     walk: Walk,
     gram: View,
     row_offsets: View,
@@ -27,5 +27,5 @@ fn visit(quad: u32, row: u32, k: vec4f) {
 
 @compute @workgroup_size(GROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
-    meet(duty_of(group, local), local);
+    visit_pairs(assignment_of(group, local), local);
 }

@@ -6,7 +6,7 @@
 struct Params {
     rows: View,
     diagonal: View,
-    kernel: Kernel,
+    kernel: KernelParams,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;

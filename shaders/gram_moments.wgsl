@@ -8,7 +8,7 @@
 
 struct Params {
     other: View,
-    kernel: Kernel,
+    kernel: KernelParams,
     walk: Walk,
     other_diagonal: View,
     moments: View,
@@ -47,12 +47,12 @@ fn visit(quad: u32, row: u32, k: vec4f) {
 
 @compute @workgroup_size(GROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
-    let duty = duty_of(group, local);
+    let assigned = assignment_of(group, local);
     found[NEAREST] = vec4f(LARGEST);
-    meet(duty, local);
-    if (duty.quad < params.walk.end_quad) & (duty.slice < params.moments.rows) {
+    visit_pairs(assigned, local);
+    if (assigned.quad < params.walk.end_quad) & (assigned.slice < params.moments.rows) {
         for (var part = 0u; part < MOMENTS; part++) {
-            moments[at(params.moments, part, duty.slice, duty.quad)] = trimmed(params.moments, duty.quad, found[part]);
+            moments[at(params.moments, part, assigned.slice, assigned.quad)] = trimmed(params.moments, assigned.quad, found[part]);
         }
     }
 }

@@ -8,7 +8,7 @@
 
 struct Params {
     other: View,
-    kernel: Kernel,
+    kernel: KernelParams,
     walk: Walk,
     weights: View,
     product: View,
@@ -40,15 +40,15 @@ fn visit(quad: u32, row: u32, value: vec4f) {
 
 @compute @workgroup_size(GROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
-    let duty = duty_of(group, local);
+    let assigned = assignment_of(group, local);
     first_quad = group.z * WIDE;
-    meet(duty, local);
-    let is_a_slice = duty.slice * params.walk.share < params.other.rows;
+    visit_pairs(assigned, local);
+    let is_a_slice = assigned.slice * params.walk.share < params.other.rows;
     for (var i = 0u; i < WIDE; i++) {
         for (var lane = 0u; lane < 4; lane++) {
-            let cell = Cell(0, 4 * duty.quad + lane, first_quad + i);
+            let cell = Cell(0, 4 * assigned.quad + lane, first_quad + i);
             if is_a_slice & (cell.row < params.product.rows) & (cell.quad < quads(params.product)) {
-                product[at_cell(params.product, cell) + duty.slice * params.slice_step] = products[i][lane];
+                product[at_cell(params.product, cell) + assigned.slice * params.slice_step] = products[i][lane];
             }
         }
     }

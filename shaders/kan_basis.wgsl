@@ -23,7 +23,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         let start = at(params.basis, span.part, span.row, quad);
         basis[start] = silu(input);
         for (var b = 0u; b < params.grid + ORDER; b++) {
-            basis[start + (b + 1) * quads(params.x)] = trimmed(params.x, quad, piece(first, b, false));
+            basis[start + (b + 1) * quads(params.x)] = trimmed(params.x, quad, spline_basis(first, b, VALUE));
         }
     }
 }

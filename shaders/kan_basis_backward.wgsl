@@ -25,7 +25,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         let gate = sigmoid(input);
         var sum = basis_gradient[start] * gate * (1 + input * (1 - gate));
         for (var b = 0u; b < params.grid + ORDER; b++) {
-            sum += basis_gradient[start + (b + 1) * quads(params.x)] * piece(first, b, true);
+            sum += basis_gradient[start + (b + 1) * quads(params.x)] * spline_basis(first, b, SLOPE);
         }
         x_gradient[at(params.x_gradient, span.part, span.row, quad)] += trimmed(params.x, quad, sum);
     }

@@ -1,5 +1,5 @@
 // The patches that a convolution's kernel covers, a row each, so that the convolution is a matrix product:
-// patches[(sample, place, lane), (tap, channel)] = signal[sample, first + place stride + tap, lane, channel].
+// patches[(sample, patch, lane), (tap, channel)] = signal[sample, first + patch stride + tap, lane, channel].
 // With BACKWARD, `input` is the gradient of the patches, and each value of the signal's adds up its places there.
 //
 // signal: samples x length x lanes x channels, in that order, in rows of any width.
@@ -56,11 +56,11 @@ fn signal_gradient(index: u32) -> f32 {
     }
     let reached = position % params.length - params.first;
     var sum = 0.0;
-    // The place wraps around below the first.
-    var place = min(reached / params.stride, params.count - 1);
-    for (; (place < params.count) & (reached - place * params.stride < params.taps); place--) {
-        let row = (sample * params.count + place) * params.lanes + lane;
-        sum += input[4 * at(params.input, 0, row, 0) + (reached - place * params.stride) * params.channels + channel];
+    // The number wraps around below the first.
+    var patch_number = min(reached / params.stride, params.count - 1);
+    for (; (patch_number < params.count) & (reached - patch_number * params.stride < params.taps); patch_number--) {
+        let row = (sample * params.count + patch_number) * params.lanes + lane;
+        sum += input[4 * at(params.input, 0, row, 0) + (reached - patch_number * params.stride) * params.channels + channel];
     }
     return sum;
 }

@@ -30,14 +30,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         sum += latent[at(view, 0, row, quad)];
     }
     let mean = clamp(team_sum(member, sum) / f32(view.rows), vec4f(1e-6), vec4f(1 - 1e-6));
-    let on = params.sparsity / mean;
-    let off = (1 - params.sparsity) / (1 - mean);
-    let push = trimmed(view, quad, params.weight * (off - on) / f32(view.rows));
+    let active_ratio = params.sparsity / mean;
+    let idle_ratio = (1 - params.sparsity) / (1 - mean);
+    let slope = trimmed(view, quad, params.weight * (idle_ratio - active_ratio) / f32(view.rows));
     for (var row = member.lane; row < rows; row += TEAM) {
-        gradient[at(params.gradient, 0, row, quad)] += push;
+        gradient[at(params.gradient, 0, row, quad)] += slope;
     }
     if (member.lane == 0) & (rows > 0) {
-        let divergence = params.sparsity * log(on) + (1 - params.sparsity) * log(off);
+        let divergence = params.sparsity * log(active_ratio) + (1 - params.sparsity) * log(idle_ratio);
         penalty[at(params.penalty, 0, 0, quad)] = trimmed(view, quad, params.weight * divergence);
     }
 }

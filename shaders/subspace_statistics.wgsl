@@ -1,7 +1,7 @@
 // The charts of a subspace of a kernel's feature space, from a row's scores t and its mean kernel value:
 //
 //   T²    = Σ (scale t)²
-//   SPE   = |k(x, x) - 2 (mean + grand) + grand - Σ t²| / spread
+//   SPE   = |k(x, x) - 2 (mean + grand_mean) + grand_mean - Σ t²| / variance
 //   third = max(0, of_t2 T² + of_spe SPE + of_extra extra + constant)
 //
 // projected: rows x (1 + r), the mean and then the scores.  scales: 1 x (1 + r).  diagonal, extra: rows x 1.
@@ -13,8 +13,8 @@ struct Params {
     diagonal: View,
     extra: View,
     statistics: View,
-    grand: f32,
-    spread: f32,
+    grand_mean: f32,
+    variance: f32,
     of_t2: f32,
     of_spe: f32,
     of_extra: f32,
@@ -47,10 +47,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
         explained += square(scores);
     }
     let mean = projected[at(params.projected, 0, cell.row, 0)].x;
-    let whole = diagonal[at(params.diagonal, 0, cell.row, 0)].x - 2 * mean - params.grand;
+    let whole = diagonal[at(params.diagonal, 0, cell.row, 0)].x - 2 * mean - params.grand_mean;
     let t2 = total(whitened);
     // A kernel that is not positive definite can leave a negative remainder, which is as strange as a positive one.
-    let spe = min(abs(whole - total(explained)), 1e20 * params.spread) / params.spread;
+    let spe = min(abs(whole - total(explained)), 1e20 * params.variance) / params.variance;
     let other = params.of_extra * extra[at(params.extra, 0, cell.row, 0)].x + params.constant;
     statistics[at_cell(params.statistics, cell)] = vec4f(t2, spe, max(params.of_t2 * t2 + params.of_spe * spe + other, 0), 0);
 }

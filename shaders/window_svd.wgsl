@@ -31,7 +31,7 @@ fn put_singular_value(window: u32, rank: u32, value: f32) {
 @compute @workgroup_size(GROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
     let worker = begin(group, local, params.ring.columns);
-    fold_windows(worker, true);
+    fold_windows(worker, CENTRED);
     if !orthogonalise(worker) {
         unconverged[0] = 1;
     }

@@ -22,7 +22,7 @@ fn put_singular_value(window: u32, rank: u32, value: f32) {}
 @compute @workgroup_size(GROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
     let worker = begin(group, local, params.ring.columns);
-    fold_windows(worker, false);
+    fold_windows(worker, UNCENTRED);
     for (var window = 0u; (window < WINDOWS) & (first_matrix + window < params.places.rows); window++) {
         for (var row = 0u; row < matrix_columns; row++) {
             let start = 4 * at(params.folded, 0, (first_matrix + window) * matrix_columns + row, 0);

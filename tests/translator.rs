@@ -33,7 +33,7 @@ fn build(body: &str) -> Result<String> {
         fn main() {{ {body} }}"
     );
     fs::write(folder.path().join("trial.wgsl"), kernel).unwrap();
-    interface::modules(&source::Sources::read(folder.path())?, false)
+    interface::modules(&source::Sources::read(folder.path())?, translation::Inlining::Default)
 }
 
 #[test]

@@ -31,20 +31,29 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+/// A name and a value for each override of a kernel.
+type Choice = Vec<(String, f64)>;
+
 /// Every combination of the overrides' values.
-fn choices(module: &naga::Module) -> Result<Vec<Vec<(String, f64)>>> {
-    let mut choices = vec![Vec::new()];
-    for (_, switch) in module.overrides.iter() {
-        let name = switch.name.clone().unwrap_or_default();
+fn choices(module: &naga::Module) -> Result<Vec<Choice>> {
+    let mut choices = vec![Choice::new()];
+    for (_, constant) in module.overrides.iter() {
+        let name = constant.name.clone().unwrap_or_default();
         let values = match name.as_str() {
-            _ if module.types[switch.ty].inner.scalar_kind() == Some(naga::ScalarKind::Bool) => 0..=1,
+            _ if module.types[constant.ty].inner.scalar_kind() == Some(naga::ScalarKind::Bool) => 0..=1,
             "FUNCTION" => 0..=15,
             "ORDER" => 1..=7,
             _ => return Err(format!("list the values of the override {name} in {}", file!())),
         };
-        let extended = |value: u8| choices.iter().map(move |earlier: &Vec<_>| (earlier.clone(), f64::from(value)));
-        choices =
-            values.flat_map(extended).map(|(earlier, value)| [earlier, vec![(name.clone(), value)]].concat()).collect();
+        let mut extended = Vec::new();
+        for value in values {
+            for earlier in &choices {
+                let mut choice = earlier.clone();
+                choice.push((name.clone(), f64::from(value)));
+                extended.push(choice);
+            }
+        }
+        choices = extended;
     }
     Ok(choices)
 }

@@ -15,6 +15,10 @@ const COLUMN_STEP = COLUMN_LANES * LANE_QUADS;
 const SLAB = 16u;
 const HELD = SLAB / COLUMN_STEP;
 
+// Which of the two rings a function reads.
+const OF_KEYS = false;
+const OF_VALUES = true;
+
 // One query's rings, and its place in them.
 struct Context {
     keys: View,
@@ -40,6 +44,7 @@ fn ring_vector(of_values: bool, ring: View, start: u32, quad: u32, is_packed: bo
     return bitcast<vec4f>(ring_words(of_values, start + quad));
 }
 
+// The unit of each key or value at hand: 1, unless the ring is packed.
 fn units_of(of_values: bool, ring: View, part: u32, is_packed: bool) -> vec4f {
     var units = vec4f(1);
     for (var key = 0u; key < select(0, LANES, is_packed); key++) {
@@ -55,19 +60,20 @@ fn partial_scores(context: Context, column_lane: u32, is_packed: bool) -> vec4f 
     for (var quad = column_lane; quad < quads(ring); quad += COLUMN_STEP) {
         let query = query_quad(quad);
         for (var key = 0u; key < LANES; key++) {
-            sums[key] += query * ring_vector(false, ring, at(ring, context.key_part, key_slots[key], 0), quad, is_packed);
+            sums[key] += query * ring_vector(OF_KEYS, ring, at(ring, context.key_part, key_slots[key], 0), quad, is_packed);
         }
     }
     var products = vec4f();
     for (var key = 0u; key < LANES; key++) {
         products = select(products, vec4f(total(sums[key])), lane_numbers() == vec4u(key));
     }
-    return products * units_of(false, ring, context.key_part, is_packed);
+    return products * units_of(OF_KEYS, ring, context.key_part, is_packed);
 }
 
+// Adds the values at hand, with their weights, to `mixed`.
 fn mix_values(context: Context, first_quad: u32, absorbed: Absorbed, is_packed: bool) {
     let ring = context.values;
-    let weights = absorbed.weights * units_of(true, ring, context.value_part, is_packed);
+    let weights = absorbed.weights * units_of(OF_VALUES, ring, context.value_part, is_packed);
     for (var i = 0u; i < HELD; i++) {
         mixed[i] *= absorbed.kept;
     }
@@ -75,11 +81,12 @@ fn mix_values(context: Context, first_quad: u32, absorbed: Absorbed, is_packed: 
         let start = at(ring, context.value_part, key_slots[key], 0);
         for (var i = 0u; i < HELD; i++) {
             let quad = min(first_quad + i * COLUMN_STEP, quads(ring) - LANE_QUADS);
-            mixed[i] += weights[key] * ring_vector(true, ring, start, quad, is_packed);
+            mixed[i] += weights[key] * ring_vector(OF_VALUES, ring, start, quad, is_packed);
         }
     }
 }
 
+// Goes through this key lane's keys, and returns its softmax.
 fn run_along_keys(context: Context, first_quad: u32, local: u32, is_packed: bool) -> Running {
     let column_lane = local % COLUMN_LANES;
     var running = Running(LOWEST, 0);
@@ -101,12 +108,14 @@ fn run_along_keys(context: Context, first_quad: u32, local: u32, is_packed: bool
 fn attend(context: Context, first_quad: u32, local: u32) -> Running {
     mixed = array<vec4f, HELD>();
     var running: Running;
+    // To the cpu adapter an override is a variable. This makes it a constant within the loops.
     if PACKED {
         running = run_along_keys(context, first_quad, local, true);
     } else {
         running = run_along_keys(context, first_quad, local, false);
     }
 
+    // The peers have the same columns and other keys. Their softmaxes are merged.
     let first_peer = local - local % ATTENDERS + local % COLUMN_LANES;
     exchange(local, vec4f(running.peak));
     var peak = LOWEST;

@@ -5,7 +5,7 @@
 //! share GAUSSIAN CAUCHY RATIONAL_QUADRATIC T_STUDENT LAPLACIAN EXPONENTIAL POLYNOMIAL MULTIQUADRIC
 //! share INVERSE_MULTIQUADRIC POWER LOG NNK13 RBF_POLY NNK10 NNK12 NNK11
 
-struct Kernel {
+struct KernelParams {
     theta: f32,
     // 1 / theta
     inverse: f32,
@@ -56,7 +56,7 @@ fn power(base: vec4f, exponent: f32) -> vec4f {
 }
 
 // exp(x) for x <= 0, less 1 with LOWERED.
-fn fade(x: vec4f) -> vec4f {
+fn falling_exp(x: vec4f) -> vec4f {
     if !LOWERED {
         return decay(x);
     }
@@ -65,22 +65,23 @@ fn fade(x: vec4f) -> vec4f {
     return select(decay(x) - 1, series, x > vec4f(-0.25));
 }
 
-fn polynomial(kernel: Kernel, inner: vec4f) -> vec4f {
+fn polynomial(kernel: KernelParams, inner: vec4f) -> vec4f {
     let base = kernel.slope * inner + kernel.offset;
     let odd = kernel.degree % 2 == 1;
     return power(abs(base), kernel.degree) * select(vec4f(1), sign(base), odd);
 }
 
-fn printed_kernel(kernel: Kernel, squared: vec4f, inner: vec4f) -> vec4f {
+// The function as the survey prints it, before its sign.
+fn printed_kernel(kernel: KernelParams, squared: vec4f, inner: vec4f) -> vec4f {
     let half_inverse_square = 0.5 * kernel.inverse * kernel.inverse;
     let distance = sqrt(squared);
     let r = min(distance * kernel.inverse, vec4f(1e5));
     switch FUNCTION {
-        case GAUSSIAN: { return fade(-squared * half_inverse_square); }
+        case GAUSSIAN: { return falling_exp(-squared * half_inverse_square); }
         case CAUCHY, RATIONAL_QUADRATIC: { return select(vec4f(kernel.theta), -squared, LOWERED) / (kernel.theta + squared); }
         case T_STUDENT: { return 1 / (1 + power(squared, 0.5 * kernel.theta)); }
-        case LAPLACIAN: { return fade(-r); }
-        case EXPONENTIAL: { return fade(-distance * half_inverse_square); }
+        case LAPLACIAN: { return falling_exp(-r); }
+        case EXPONENTIAL: { return falling_exp(-distance * half_inverse_square); }
         case POLYNOMIAL: { return polynomial(kernel, inner); }
         case MULTIQUADRIC: { return sqrt(squared + kernel.theta * kernel.theta); }
         case INVERSE_MULTIQUADRIC: { return inverseSqrt(squared + kernel.theta * kernel.theta); }
@@ -88,7 +89,7 @@ fn printed_kernel(kernel: Kernel, squared: vec4f, inner: vec4f) -> vec4f {
         case LOG: { return -log(1 + power(squared, 0.5 * kernel.theta)); }
         case NNK13: { return 1 - sin(1.5707964 * min(r, vec4f(1))); }
         case RBF_POLY: {
-            return mix(fade(-squared * half_inverse_square), polynomial(kernel, inner), kernel.weight);
+            return mix(falling_exp(-squared * half_inverse_square), polynomial(kernel, inner), kernel.weight);
         }
         case NNK10: { return 1 + r * (1 + r * (0.25 * r - 0.5)); }
         case NNK12: { return 1 / (1 + r) - 1 / (1 + r * r) + 1 / (1 + r * r * r); }
@@ -97,6 +98,6 @@ fn printed_kernel(kernel: Kernel, squared: vec4f, inner: vec4f) -> vec4f {
 }
 
 // The kernel's value for four pairs of rows, from their squared distances and their inner products.
-fn kernel_of(kernel: Kernel, squared: vec4f, inner: vec4f) -> vec4f {
+fn kernel_of(kernel: KernelParams, squared: vec4f, inner: vec4f) -> vec4f {
     return kernel.sign * printed_kernel(kernel, squared, inner);
 }

@@ -11,7 +11,7 @@ struct Spread {
     inverse: f32,
 }
 
-// The whole workgroup must call it.
+// The mean and the spread of a row. The whole workgroup must call it.
 fn spread_of(member: Member, row: View) -> Spread {
     var sum = vec4f();
     for (var quad = member.lane; quad < quads(row); quad += TEAM_STEP) {

@@ -11,12 +11,14 @@
 //! include lanes kernel transposed
 //! share LONGEST_BATCH
 
+// How one dispatch goes through the pairs.
 struct Walk {
     // The range of quads of own rows.
     first_quad: u32,
     end_quad: u32,
     // The workgroups that cover it, for each slice.
     workgroups: u32,
+    // The other rows in a slice.
     share: u32,
 }
 
@@ -30,20 +32,24 @@ var<private> squares: array<vec4f, BATCH>;
 var<private> inners: array<vec4f, BATCH>;
 
 // An invocation's first quad of own rows, which may be past the last, and its slice of the others.
-struct Duty {
+struct Assignment {
     quad: u32,
     slice: u32,
 }
 
-fn duty_of(group: vec3u, local: u32) -> Duty {
+fn assignment_of(group: vec3u, local: u32) -> Assignment {
     let slice = workgroup_number(group) / params.walk.workgroups;
     let workgroup = workgroup_number(group) - slice * params.walk.workgroups;
-    return Duty(params.walk.first_quad + (workgroup * GROUP + local) * LANE_QUADS, slice);
+    return Assignment(params.walk.first_quad + (workgroup * GROUP + local) * LANE_QUADS, slice);
 }
 
 fn other_at(row: u32, column: u32) -> f32 {
     return other[4 * at(params.other, 0, min(row, params.other.rows - 1), 0) + column];
 }
+
+// The terms that `add_columns` can add.
+const SQUARED_DIFFERENCES = false;
+const PRODUCTS = true;
 
 // Adds the terms of some columns for the BATCH other rows from `first`.
 fn add_columns(quad: u32, first: u32, first_column: u32, end_column: u32, is_inner: bool) {
@@ -75,11 +81,11 @@ fn add_columns(quad: u32, first: u32, first_column: u32, end_column: u32, is_inn
 }
 
 // Calls visit(quad, j, k) with the values k of the invocation's rows and the other row j.
-fn meet(duty: Duty, local: u32) {
-    let quad = min(duty.quad, params.walk.end_quad - LANE_QUADS);
+fn visit_pairs(assigned: Assignment, local: u32) {
+    let quad = min(assigned.quad, params.walk.end_quad - LANE_QUADS);
     let columns = params.other.columns;
-    let end = min((duty.slice + 1) * params.walk.share, params.other.rows);
-    for (var first = duty.slice * params.walk.share; first < end; first += BATCH) {
+    let end = min((assigned.slice + 1) * params.walk.share, params.other.rows);
+    for (var first = assigned.slice * params.walk.share; first < end; first += BATCH) {
         squares = array<vec4f, BATCH>();
         inners = array<vec4f, BATCH>();
         for (var column = 0u; column < columns; column += STAGE) {
@@ -91,14 +97,14 @@ fn meet(duty: Duty, local: u32) {
                 workgroupBarrier();
             }
             if needs_distance() {
-                add_columns(quad, first, column, min(column + STAGE, columns), false);
+                add_columns(quad, first, column, min(column + STAGE, columns), SQUARED_DIFFERENCES);
             }
             if needs_inner() {
-                add_columns(quad, first, column, min(column + STAGE, columns), true);
+                add_columns(quad, first, column, min(column + STAGE, columns), PRODUCTS);
             }
         }
         for (var j = 0u; j < BATCH; j++) {
-            if (first + j < end) & (duty.quad == quad) {
+            if (first + j < end) & (assigned.quad == quad) {
                 visit(quad, first + j, kernel_of(params.kernel, squares[j], inners[j]));
             }
         }

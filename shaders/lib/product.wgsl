@@ -102,21 +102,21 @@ fn add_block(sum: mat4x4f, left: mat4x4f, right: mat4x4f) -> mat4x4f {
         add_row(sum[2], left[2], right), add_row(sum[3], left[3], right));
 }
 
-// Entry n of a stage of `side` blocks by DEEP, as its place along the side and along k. Adjacent invocations take
+// Entry n of a stage of `side` blocks by DEEP, as its position along the side and along k. Adjacent invocations take
 // blocks that are adjacent in memory.
-fn staged_place(n: u32, side: u32, k_is_adjacent: bool) -> vec2u {
+fn staged_position(n: u32, side: u32, k_is_adjacent: bool) -> vec2u {
     return select(vec2u(n % side, n / side), vec2u(n / DEEP, n % DEEP), k_is_adjacent);
 }
 
 fn sum_in_stages(part: u32, corner: vec2u, depth: vec2u, local: u32) {
     for (var first = depth.x; first < depth.y; first += DEEP) {
         if local < DEEP * DOWN {
-            let place = staged_place(local, DOWN, !has(TRANSPOSE_A));
-            staged_a[place.y * DOWN + place.x] = block_a(part, corner.y + place.x, first + place.y);
+            let position = staged_position(local, DOWN, !has(TRANSPOSE_A));
+            staged_a[position.y * DOWN + position.x] = block_a(part, corner.y + position.x, first + position.y);
         }
         if GROUP - 1 - local < DEEP * ACROSS {
-            let place = staged_place(GROUP - 1 - local, ACROSS, has(TRANSPOSE_B));
-            staged_b[place.y * ACROSS + place.x] = block_b(part, first + place.y, corner.x + place.x);
+            let position = staged_position(GROUP - 1 - local, ACROSS, has(TRANSPOSE_B));
+            staged_b[position.y * ACROSS + position.x] = block_b(part, first + position.y, corner.x + position.x);
         }
         workgroupBarrier();
         for (var k = 0u; k < min(DEEP, depth.y - first); k++) {

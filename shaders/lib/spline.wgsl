@@ -34,8 +34,11 @@ fn spline_at(x: vec4f, grid: u32) -> vec4f {
     return first;
 }
 
-// The value or the slope of basis number `basis`, given the `first` that is not zero.
-fn piece(first: vec4f, basis: u32, of_slopes: bool) -> vec4f {
+const VALUE = false;
+const SLOPE = true;
+
+// The VALUE or the SLOPE of basis number `basis`, given the `first` that is not zero.
+fn spline_basis(first: vec4f, basis: u32, of_slopes: bool) -> vec4f {
     let number = f32(basis) - first;
     var value = vec4f();
     for (var i = 0u; i <= ORDER; i++) {

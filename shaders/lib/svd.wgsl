@@ -10,6 +10,7 @@
 //! share MAX_COLUMNS
 
 const MAX_COLUMNS = 32u;
+// The most sweeps of rotations, and the rows that are folded in at a time.
 const SWEEPS = 24u;
 const BLOCK_ROWS = 16u;
 // One more than a row, so that the members' rows start in different banks.
@@ -22,6 +23,7 @@ var<workgroup> pivots: array<Column, CREWS>;
 var<workgroup> has_turned: u32;
 var<private> block: array<Column, CAPACITY / MEMBERS>;
 
+// An invocation's place among the crews.
 struct Worker {
     crew: u32,
     // The first column that it owns. An invocation that is in no crew owns none.
@@ -48,6 +50,7 @@ fn owned(column: u32) -> u32 {
     return select(0, column, MEMBERS == 1);
 }
 
+// The index in `triangles` of one entry of a crew's triangle.
 fn entry(crew: u32, row: u32, column: u32) -> u32 {
     return (crew * CAPACITY + row) * TRIANGLE_PITCH + column;
 }
@@ -73,7 +76,8 @@ var<private> reflection: Reflection;
 // This is no field of Reflection, because FXC cannot assign by index to an array in a struct.
 var<private> pivot: Column;
 
-fn aim(top: Value) {
+// Sets `reflection` for the `pivot`, which is the column of the block below the diagonal entry `top`.
+fn find_reflection(top: Value) {
     var even = top * top;
     var odd = Value();
     for (var row = 0u; row < BLOCK_ROWS; row += 2) {
@@ -114,7 +118,7 @@ fn fold_block(worker: Worker) {
             workgroupBarrier();
             pivot = pivots[worker.crew];
         }
-        aim(triangles[entry(worker.crew, row, row)]);
+        find_reflection(triangles[entry(worker.crew, row, row)]);
         workgroupBarrier();
         if is_owner {
             triangles[entry(worker.crew, row, row)] = reflection.norm;

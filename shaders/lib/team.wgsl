@@ -6,8 +6,11 @@ const TEAM = select(GPU_TEAM, 1, NATIVE);
 // The quads from one that a member takes to its next.
 const TEAM_STEP = TEAM * LANE_QUADS;
 
+// One invocation of a team.
 struct Member {
+    // The number of its team among all of the dispatch.
     job: u32,
+    // Its number within the team, and within the workgroup.
     lane: u32,
     local: u32,
 }
@@ -34,6 +37,7 @@ fn exchanged_sum(first: u32, step: u32, count: u32) -> vec4f {
     return sum;
 }
 
+// The sum of the team's values, lane by lane.
 fn team_sum(member: Member, value: vec4f) -> vec4f {
     exchange(member.local, value);
     return exchanged_sum(member.local - member.lane, 1, TEAM);

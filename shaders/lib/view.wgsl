@@ -10,6 +10,7 @@
 //! share NATIVE_SPAN
 
 struct View {
+    // The quad at which it starts.
     offset: u32,
     // Quads from one row to the next, and from one part to the next.
     stride: u32,
@@ -39,10 +40,12 @@ fn lane_numbers() -> vec4u {
     return vec4u(0, 1, 2, 3);
 }
 
+// The quads in a row of one part.
 fn quads(view: View) -> u32 {
     return (view.columns + 3) / 4;
 }
 
+// The index of one quad in the view's buffer.
 fn at(view: View, part: u32, row: u32, quad: u32) -> u32 {
     let turned = part + view.turn;
     return view.offset + select(turned, turned - view.parts, turned >= view.parts) * view.step + row * view.stride + quad;
@@ -62,6 +65,7 @@ fn invocation_number(group: vec3u, local: u32) -> u32 {
     return workgroup_number(group) * GROUP + local;
 }
 
+// One quad of a view.
 struct Cell {
     part: u32,
     row: u32,

@@ -2,6 +2,7 @@
 // `params.window`.
 //! include svd_batch ring
 
+// Loads BLOCK_ROWS of one window into the block, from `back` rows before its newest.
 fn load_block(worker: Worker, window: u32, cursor: Cursor, count: u32, back: u32) {
     for (var row = 0u; row < BLOCK_ROWS; row++) {
         let start = 4 * at(params.ring, 0, slot_before(cursor, min(back + row, count - 1)), 0);
@@ -13,6 +14,10 @@ fn load_block(worker: Worker, window: u32, cursor: Cursor, count: u32, back: u32
         }
     }
 }
+
+// Whether `fold_windows` takes the columns' means away.
+const CENTRED = true;
+const UNCENTRED = false;
 
 // A leading column of ones does the centring: its row of the triangle takes the columns' means away with it.
 fn fold_windows(worker: Worker, is_centred: bool) {
@@ -35,7 +40,7 @@ fn fold_windows(worker: Worker, is_centred: bool) {
         for (var row = 0u; row < BLOCK_ROWS; row++) {
             pivot[row] = select(Value(), Value(1), Value(f32(back + row)) < counts);
         }
-        aim(sqrt(min(Value(f32(back)), counts)));
+        find_reflection(sqrt(min(Value(f32(back)), counts)));
         for (var turn = 0u; turn < turns(); turn++) {
             let column = worker.member + turn;
             if column < matrix_columns {

@@ -17,7 +17,7 @@ pub(crate) struct TransferRuns {
     pub target: Runs,
 }
 
-/// It is the same for every fold.
+/// What a fit knows besides its training rows. It is the same for every fold.
 #[derive(Default)]
 pub(crate) struct Context {
     /// Every sensor's name.
@@ -28,10 +28,12 @@ pub(crate) struct Context {
     pub calibration: Calibration,
     /// What a method has to tell the user.
     pub notes: RefCell<Vec<String>>,
+    /// What [`for_all_folds`](Self::for_all_folds) has learnt.
     pub shared: OnceCell<Arrays>,
 }
 
 impl Context {
+    /// Adds a line to the notes of the fit.
     pub fn note(&self, note: String) {
         self.notes.borrow_mut().push(note);
     }
@@ -56,11 +58,16 @@ impl Context {
             ),
         ];
         let is_long_enough = |runs: &Runs| runs.lengths().any(|length| length >= rows);
-        let missing = wanted.iter().filter(|(runs, _)| !runs.is_some_and(is_long_enough));
-        let missing: Vec<_> = missing.map(|(_, words)| *words).collect();
-        given.filter(|_| missing.is_empty()).ok_or_else(|| {
-            Error::Data(format!("faenet lacks {}; each needs {rows} usable rows", missing.join(", and ")))
-        })
+        let mut missing = Vec::new();
+        for (runs, description) in wanted {
+            if !runs.is_some_and(is_long_enough) {
+                missing.push(description);
+            }
+        }
+        match given {
+            Some(data) if missing.is_empty() => Ok(data),
+            _ => Err(Error::Data(format!("faenet lacks {}; each needs {rows} usable rows", missing.join(", and ")))),
+        }
     }
 
     /// The columns of the sensors in each of the `lists` of a `setting`. A list of constant sensors is left out.
@@ -70,7 +77,9 @@ impl Context {
             let sensors =
                 find_names(&self.names, list).map_err(|cause| Error::Setting(format!("`{setting}`: {cause}")))?;
             let columns: Vec<_> = sensors.iter().filter_map(|sensor| self.varying.binary_search(sensor).ok()).collect();
-            found.extend((!columns.is_empty()).then_some(columns));
+            if !columns.is_empty() {
+                found.push(columns);
+            }
         }
         Ok(found)
     }

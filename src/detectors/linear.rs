@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::quadratic::{Affine, Statistics, ica_factors, pca_factors, store_blame, store_statistics};
+use super::quadratic::{Affine, QuadraticStatistics, ica_factors, pca_factors, store_blame, store_statistics};
 use super::{Chunk, Detector, Job, Outputs, Profile, Rings, Runs, Scoring, Statistic};
 use crate::Result;
 use crate::arrays::Arrays;
@@ -72,7 +72,7 @@ impl Default for Ica {
 impl Dpca {
     /// The most lags that suit the size of the data.
     pub(super) fn most_lags(runs: &Runs) -> usize {
-        (MAX_LAGGED / runs.sensors).saturating_sub(1).min(runs.lengths().max().unwrap_or(0) / 4)
+        (MAX_LAGGED / runs.sensors).saturating_sub(1).min(runs.longest() / 4)
     }
 }
 
@@ -86,11 +86,11 @@ impl Detector for Pca {
     }
 
     fn fit(&self, _: &mut Job, runs: &Runs) -> Result<Arrays> {
-        Ok(fit(runs, 0, |_, pca| pca_factors(pca, self.variance).into()))
+        Ok(fit(runs, 0, |_, pca| pca_factors(pca, self.variance).into_vec()))
     }
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
-        Chart::load(self, rings, sensors, 0, arrays)
+        LinearScoring::load(self, rings, sensors, 0, arrays)
     }
 }
 
@@ -109,11 +109,11 @@ impl Detector for Dpca {
     }
 
     fn fit(&self, _: &mut Job, runs: &Runs) -> Result<Arrays> {
-        Ok(fit(runs, self.lags, |_, pca| pca_factors(pca, self.variance).into()))
+        Ok(fit(runs, self.lags, |_, pca| pca_factors(pca, self.variance).into_vec()))
     }
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
-        Chart::load(self, rings, sensors, self.lags, arrays)
+        LinearScoring::load(self, rings, sensors, self.lags, arrays)
     }
 }
 
@@ -127,11 +127,11 @@ impl Detector for Ica {
     }
 
     fn fit(&self, _: &mut Job, runs: &Runs) -> Result<Arrays> {
-        Ok(fit(runs, 0, |moments, pca| ica_factors(runs.windows(1), moments, pca, self.components).into()))
+        Ok(fit(runs, 0, |moments, pca| ica_factors(runs.windows(1), moments, pca, self.components).into_vec()))
     }
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
-        Chart::load(self, rings, sensors, 0, arrays)
+        LinearScoring::load(self, rings, sensors, 0, arrays)
     }
 }
 
@@ -145,11 +145,12 @@ impl Detector for Mahalanobis {
     }
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
-        Chart::load(self, rings, sensors, 0, arrays)
+        LinearScoring::load(self, rings, sensors, 0, arrays)
     }
 }
 
-/// Stores the `factors` of the rows with their `lags`. Together the factors have a column for each input.
+/// Learns the statistics of the rows with their `lags`. From the rows' moments and principal components, `factors`
+/// gives the factor P of each statistic ‖Pᵀ(x - mean)‖². Together they have a column for each input.
 fn fit(runs: &Runs, lags: usize, factors: impl FnOnce(&Moments, &pca::Pca) -> Vec<DMatrix<f64>>) -> Arrays {
     let moments = runs.lagged_moments(lags);
     let factors = factors(&moments, &pca::Pca::of(&moments.covariance));
@@ -157,41 +158,47 @@ fn fit(runs: &Runs, lags: usize, factors: impl FnOnce(&Moments, &pca::Pca) -> Ve
     store_statistics(&mut arrays, &moments.mean, &factors);
     // One statistic alone may have too few directions to tell sensors apart, so blame is for their combined index:
     // the sum of the statistics, each over its mean.
-    let scaled = |factor: &DMatrix<f64>| factor / (&moments.covariance * factor).dot(factor).max(1e-6).sqrt();
-    let scaled: Vec<_> = factors.iter().map(scaled).collect();
+    let over_its_mean = |factor: &DMatrix<f64>| {
+        let statistic_mean = (&moments.covariance * factor).dot(factor);
+        factor / statistic_mean.max(1e-6).sqrt()
+    };
+    let scaled: Vec<_> = factors.iter().map(over_its_mean).collect();
     let combined = DMatrix::from_columns(&scaled.iter().flat_map(DMatrix::column_iter).collect::<Vec<_>>());
     store_blame(&mut arrays, runs.sensors, &moments.mean, &[combined]);
     arrays
 }
 
-struct Chart {
-    count: usize,
+/// Any of the four, fitted and on the device.
+struct LinearScoring {
+    statistic_count: usize,
     lags: usize,
+    /// The rows that the lags come from, if there are lags.
     recent: Option<Ring>,
-    statistics: Statistics,
+    statistics: QuadraticStatistics,
     blame: Affine,
 }
 
-impl Chart {
+impl LinearScoring {
     fn load(
-        of: &dyn Detector,
+        method: &dyn Detector,
         rings: &mut Rings,
         sensors: usize,
         lags: usize,
         arrays: &Arrays,
     ) -> Result<Box<dyn Scoring>> {
-        let (inputs, count) = ((lags + 1) * sensors, of.profile().statistics.len());
+        let inputs = (lags + 1) * sensors;
+        let statistic_count = method.profile().statistics.len();
         Ok(Box::new(Self {
-            count,
+            statistic_count,
             lags,
             recent: (lags > 0).then(|| rings.ring(1, sensors, lags + 1)).transpose()?,
-            statistics: Statistics::load(&rings.gpu, arrays, inputs, inputs, count)?,
-            blame: Affine::load(&rings.gpu, arrays, "blame", [1, inputs, sensors])?,
+            statistics: QuadraticStatistics::load(&rings.gpu, arrays, inputs, inputs, statistic_count)?,
+            blame: Affine::load(&rings.gpu, arrays, "blame", inputs, sensors)?,
         }))
     }
 }
 
-impl Scoring for Chart {
+impl Scoring for LinearScoring {
     fn record(&self, recording: &mut Recording, chunk: &Chunk) -> Result<Outputs> {
         let mut x = chunk.rows.clone();
         if let Some(recent) = &self.recent {
@@ -199,7 +206,7 @@ impl Scoring for Chart {
             x = recent.unfold(recording, chunk.places)?;
         }
         let contributions = self.blame.apply(recording, &x, Activation::Square)?;
-        let statistics = Matrix::zeros(recording.gpu(), x.rows(), self.count)?;
+        let statistics = Matrix::zeros(recording.gpu(), x.rows(), self.statistic_count)?;
         self.statistics.record(recording, &x, Activation::Identity, &statistics)?;
         Ok(Outputs { statistics, contributions, unconverged: None })
     }

@@ -8,6 +8,7 @@ mod calibration;
 mod config;
 mod contest;
 mod context;
+mod conversion;
 mod evidence;
 mod faenet;
 mod fenet;
@@ -50,10 +51,10 @@ pub use smk_dca::{Backbone, Fusion, SmkDca};
 
 use nalgebra::DMatrix;
 
-use crate::Result;
 use crate::arrays::Arrays;
 use crate::gpu::Gpu;
 use crate::stats::moments::Moments;
+use crate::{Error, Result};
 
 /// The parts of methods that tests check by themselves. They may change in any release.
 #[doc(hidden)]
@@ -65,6 +66,11 @@ pub mod internal {
 pub(crate) const HELD_OUT: &str = "held-out";
 /// The array in which a detector with a [`ClusterRule`] leaves its clusters.
 pub(crate) const CLUSTERS: &str = "clusters";
+
+/// With more sensors than this for each training row, a covariance is too uncertain to be taken as it is.
+const SHRINKAGE_FROM: f64 = 0.2;
+/// A network's training steps, unless epochs are asked for: those of the SMK-DCA paper, whose 761 rows are one batch.
+const DEFAULT_STEPS: usize = 100;
 
 /// What holds for all the training rows, and so for every fold of them.
 #[derive(Clone)]
@@ -84,12 +90,13 @@ pub(crate) struct Traits {
 
 impl Traits {
     pub fn new(noise: Vec<f64>, rows: usize, drifting: usize) -> Self {
-        let (sensors, crowding) = (noise.len() as f64, noise.len() as f64 / rows as f64);
+        let sensors = noise.len() as f64;
+        let sensors_per_row = sensors / rows as f64;
         Self {
             imputed: vec![0.0; noise.len()],
             memory: vec![0.0; noise.len()],
             noise,
-            shrinkage: if crowding > 0.2 { crowding * crowding } else { 0.0 },
+            shrinkage: if sensors_per_row > SHRINKAGE_FROM { sensors_per_row * sensors_per_row } else { 0.0 },
             drifting: drifting as f64 / sensors,
         }
     }
@@ -113,6 +120,7 @@ pub(crate) struct Runs {
 }
 
 impl Runs {
+    /// The rows in each run.
     pub fn lengths(&self) -> impl Iterator<Item = usize> {
         self.runs.iter().map(|run| run.len() / self.sensors)
     }
@@ -127,16 +135,27 @@ impl Runs {
         let width = (lags + 1) * self.sensors;
         let mut oldest_first = Moments::of(width, self.windows(lags + 1));
         oldest_first.covariance = self.traits.regularised(oldest_first.covariance);
-        oldest_first.select(
-            &(0..width).map(|i| (lags - i / self.sensors) * self.sensors + i % self.sensors).collect::<Vec<_>>(),
-        )
+        let mut newest_first = Vec::with_capacity(width);
+        for row in (0..=lags).rev() {
+            newest_first.extend(row * self.sensors..(row + 1) * self.sensors);
+        }
+        oldest_first.select(&newest_first)
     }
 }
 
 /// Lowers a setting to the `most` that the data allow, and says so.
 fn shrink(what: &str, setting: &mut usize, most: usize) -> Option<String> {
-    let asked = std::mem::replace(setting, most.min(*setting));
+    let asked = *setting;
+    *setting = asked.min(most);
     (asked > most).then(|| format!("{what} went down from {asked} to {most} to suit the size of the training data"))
+}
+
+/// The error for a `method` that needs a run of `least` rows, where the `longest` is shorter.
+fn too_short(method: &str, least: usize, longest: usize) -> Error {
+    Error::Data(format!(
+        "{method} needs a run of {least} rows, and the longest has {longest}; give a longer stretch without a break, or \
+         choose another method, such as pca"
+    ))
 }
 
 /// What a fit may use besides its data.
@@ -150,10 +169,9 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// A network's training steps, when an epoch has this many `batches`. Unless epochs were asked for, they are the
-    /// 100 of the SMK-DCA paper, whose 761 rows are one batch.
+    /// A network's training steps, when an epoch has this many `batches`.
     pub fn steps(&self, batches: usize) -> usize {
-        self.epochs.map_or(100, |epochs| epochs * batches)
+        self.epochs.map_or(DEFAULT_STEPS, |epochs| epochs * batches)
     }
 }
 

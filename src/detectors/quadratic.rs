@@ -6,6 +6,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use super::conversion::{interleaved, singles};
 use crate::Result;
 use crate::arrays::Arrays;
 use crate::gpu::{Gpu, GpuResult, Recording};
@@ -17,26 +18,41 @@ use crate::stats::pca::Pca;
 /// FastICA sees at most this many rows, evenly spread.
 const ICA_ROWS: usize = 4096;
 
-/// The factors P of T² and Q, with the components that hold `variance` in T².
-pub(super) fn pca_factors(pca: &Pca, variance: f64) -> [DMatrix<f64>; 2] {
-    let kept = pca.components_for(variance);
-    [pca.whitening().columns(0, kept).into(), pca.loadings.columns_range(kept..).into()]
+/// A pair of statistics, each as its factor P: one of the leading components, and one of all the others.
+pub(super) struct Factors {
+    /// T² or I².
+    pub leading: DMatrix<f64>,
+    /// Q or Ie².
+    pub residual: DMatrix<f64>,
 }
 
-/// The factors P of I² and Ie², with `components` in I², or fewer so that Ie² has one.
+impl Factors {
+    /// Both, in the order in which methods give them.
+    pub fn into_vec(self) -> Vec<DMatrix<f64>> {
+        vec![self.leading, self.residual]
+    }
+}
+
+/// The factors of T² and Q, with the components that hold `variance` in T².
+pub(super) fn pca_factors(pca: &Pca, variance: f64) -> Factors {
+    let kept = pca.components_for(variance);
+    Factors { leading: pca.whitening().columns(0, kept).into(), residual: pca.loadings.columns_range(kept..).into() }
+}
+
+/// The factors of I² and Ie², with `components` in I², or fewer so that Ie² has one.
 pub(super) fn ica_factors<'a>(
     rows: impl Iterator<Item = &'a [f32]>,
     moments: &Moments,
     pca: &Pca,
     components: usize,
-) -> [DMatrix<f64>; 2] {
+) -> Factors {
     let sample: Vec<_> = rows.step_by(moments.count.div_ceil(ICA_ROWS).max(1)).collect();
     let sensors = moments.mean.len();
     let centred =
         DMatrix::from_fn(sample.len(), sensors, |row, column| f64::from(sample[row][column]) - moments.mean[column]);
     let unmixing = ica::unmixing(&centred, pca);
     let kept = components.min(sensors - 1).max(1);
-    [unmixing.columns(0, kept).into(), unmixing.columns_range(kept..).into()]
+    Factors { leading: unmixing.columns(0, kept).into(), residual: unmixing.columns_range(kept..).into() }
 }
 
 /// The map y = x weight + bias, in one or more parts.
@@ -48,25 +64,20 @@ pub(super) struct Affine {
 impl Affine {
     /// Stores the map from x to (x - mean) P, with a part for each of `factors`.
     pub fn store(arrays: &mut Arrays, name: &str, mean: &DVector<f64>, factors: &[DMatrix<f64>]) {
-        let row = [factors.len(), factors[0].ncols()];
-        let weight = (0..mean.len())
-            .flat_map(|input| factors.iter().flat_map(move |p| (0..row[1]).map(move |j| p[(input, j)] as f32)));
-        arrays.put(&format!("{name}.weight"), &row, weight.collect());
-        let bias = factors.iter().flat_map(|p| p.column_iter().map(|column| -column.dot(mean) as f32));
-        arrays.put(&format!("{name}.bias"), &row, bias.collect());
+        let row_shape = [factors.len(), factors[0].ncols()];
+        let bias = factors.iter().flat_map(|factor| factor.column_iter().map(|column| -column.dot(mean)));
+        arrays.put(&format!("{name}.weight"), &row_shape, interleaved(factors));
+        arrays.put(&format!("{name}.bias"), &row_shape, singles(bias));
     }
 
-    pub fn load(gpu: &Gpu, arrays: &Arrays, name: &str, [parts, inputs, outputs]: [usize; 3]) -> Result<Self> {
-        let upload = |role: &str, rows| -> Result<Matrix> {
-            let values = arrays.get(&format!("{name}.{role}"), rows, &[parts, outputs])?;
-            let matrix = Matrix::in_parts(gpu, parts, rows, outputs)?;
-            matrix.write(values)?;
-            Ok(matrix)
-        };
-        Ok(Self { weight: upload("weight", inputs)?, bias: upload("bias", 1)? })
+    /// The map of one part that was stored under `name`.
+    pub fn load(gpu: &Gpu, arrays: &Arrays, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
+        let weight = arrays.get(&format!("{name}.weight"), inputs, &[1, outputs])?;
+        let bias = arrays.get(&format!("{name}.bias"), 1, &[1, outputs])?;
+        Ok(Self { weight: Matrix::from_rows(gpu, outputs, weight)?, bias: Matrix::from_rows(gpu, outputs, bias)? })
     }
 
-    /// The same map with each part in buffers of its own, for parts that together would outgrow one.
+    /// A map of several parts, each in buffers of its own, since together they might outgrow one.
     pub fn load_apart<const PARTS: usize>(
         gpu: &Gpu,
         arrays: &Arrays,
@@ -84,6 +95,7 @@ impl Affine {
             .collect()
     }
 
+    /// The map as a kernel for one row takes it.
     pub fn as_map(&self) -> Map<'_> {
         Map { weight: &self.weight, bias: Some(&self.bias) }
     }
@@ -100,6 +112,7 @@ impl Affine {
         Ok(y)
     }
 
+    /// As [`apply`](Self::apply), into `y`.
     pub fn apply_into(
         &self,
         recording: &mut Recording,
@@ -116,20 +129,23 @@ impl Affine {
 pub(super) fn store_statistics(arrays: &mut Arrays, mean: &DVector<f64>, factors: &[DMatrix<f64>]) {
     let columns: Vec<_> = factors.iter().flat_map(|factor| factor.column_iter()).collect();
     Affine::store(arrays, "projection", mean, &[DMatrix::from_columns(&columns)]);
-    let owners: Vec<_> = factors.iter().enumerate().flat_map(|(index, factor)| vec![index; factor.ncols()]).collect();
-    let sums =
-        DMatrix::from_fn(owners.len(), factors.len(), |column, statistic| f64::from(owners[column] == statistic));
-    Affine::store(arrays, "sums", &DVector::zeros(owners.len()), &[sums]);
+    let mut sums = DMatrix::zeros(columns.len(), factors.len());
+    let mut first = 0;
+    for (statistic, factor) in factors.iter().enumerate() {
+        sums.view_mut((first, statistic), (factor.ncols(), 1)).fill(1.0);
+        first += factor.ncols();
+    }
+    Affine::store(arrays, "sums", &DVector::zeros(columns.len()), &[sums]);
 }
 
 /// Stores the map whose squares are each sensor's contribution to each of `factors`.
 pub(super) fn store_blame(arrays: &mut Arrays, sensors: usize, mean: &DVector<f64>, factors: &[DMatrix<f64>]) {
     let blame = |factor: &DMatrix<f64>| {
         let mut directions = DMatrix::zeros(factor.ncols(), sensors);
-        factor
-            .row_iter()
-            .enumerate()
-            .for_each(|(input, row)| directions.column_mut(input % sensors).axpy(1.0, &row.transpose(), 1.0));
+        for (input, row) in factor.row_iter().enumerate() {
+            let mut direction = directions.column_mut(input % sensors);
+            direction += row.transpose();
+        }
         for mut direction in directions.column_iter_mut() {
             direction.try_normalize_mut(1e-12);
         }
@@ -139,18 +155,19 @@ pub(super) fn store_blame(arrays: &mut Arrays, sensors: usize, mean: &DVector<f6
 }
 
 /// What [`store_statistics`] stored, on the device.
-pub(super) struct Statistics {
+pub(super) struct QuadraticStatistics {
     pub projection: Affine,
     pub sums: Affine,
 }
 
-impl Statistics {
+impl QuadraticStatistics {
     /// `count` statistics of `inputs`, whose factors have `projected` columns in all.
     pub fn load(gpu: &Gpu, arrays: &Arrays, inputs: usize, projected: usize, count: usize) -> Result<Self> {
-        let projection = Affine::load(gpu, arrays, "projection", [1, inputs, projected])?;
-        Ok(Self { projection, sums: Affine::load(gpu, arrays, "sums", [1, projected, count])? })
+        let projection = Affine::load(gpu, arrays, "projection", inputs, projected)?;
+        Ok(Self { projection, sums: Affine::load(gpu, arrays, "sums", projected, count)? })
     }
 
+    /// Records the `activation` of the statistics of `x` into `statistics`.
     pub fn record(
         &self,
         recording: &mut Recording,

@@ -5,8 +5,14 @@ use crate::kernels::{Ring, Room};
 
 /// The rows in a chunk on the native adapter, whose matrices should stay in the caches.
 const NATIVE_CHUNK: usize = 1024;
-/// The fewest and the most on a GPU, which takes more if it has larger buffers.
-const GPU_CHUNKS: [usize; 2] = [4096, 16_384];
+/// The fewest and the most on a GPU, which takes a row for each `BYTES_PER_GPU_ROW` of its largest buffer.
+const SHORTEST_GPU_CHUNK: usize = 4096;
+const LONGEST_GPU_CHUNK: usize = 16_384;
+const BYTES_PER_GPU_ROW: u64 = 1 << 16;
+/// The most readings in a chunk, so that many sensors make it shorter.
+const CHUNK_READINGS: usize = 1 << 20;
+/// The most values in a matrix of a chunk on the native adapter.
+const NATIVE_VALUES: usize = 1 << 23;
 /// A fleet's rings have about this many slots for a chunk in all.
 const FLEET_SLOTS: usize = 4096;
 /// With more streams than this, a row of each makes a long enough chunk, and more slots would only cost memory.
@@ -20,6 +26,7 @@ pub(crate) struct Rings {
     pub(super) room: Room,
     /// The most rows in a chunk, of all streams together.
     pub(super) longest: usize,
+    /// Every ring that has been made.
     pub(super) made: Vec<Ring>,
     /// For each detector, the earlier rows that its rings reach back, if each is fed from the one before.
     reaches: Vec<usize>,
@@ -28,10 +35,12 @@ pub(crate) struct Rings {
 impl Rings {
     /// For this many `streams` of `sensors`, with chunks as long as suit the adapter.
     pub fn new(gpu: &Gpu, sensors: usize, streams: usize) -> Self {
-        let [fewest, most] = GPU_CHUNKS;
-        let usual =
-            if gpu.is_native() { NATIVE_CHUNK } else { ((gpu.largest_buffer() >> 16) as usize).clamp(fewest, most) };
-        let usual = usual.min((1 << 20) / sensors.next_power_of_two());
+        let for_the_adapter = if gpu.is_native() {
+            NATIVE_CHUNK
+        } else {
+            ((gpu.largest_buffer() / BYTES_PER_GPU_ROW) as usize).clamp(SHORTEST_GPU_CHUNK, LONGEST_GPU_CHUNK)
+        };
+        let usual = for_the_adapter.min(CHUNK_READINGS / sensors.next_power_of_two());
         let chunk = match streams {
             1 => usual,
             ..=FULL_CHUNK_STREAMS => (FLEET_SLOTS / streams).min(usual),
@@ -50,16 +59,19 @@ impl Rings {
 
     /// Shortens the chunks, if need be, for a matrix that has this many `values` for each of their rows.
     pub fn allow(&mut self, values: usize) {
-        let room = if self.gpu.is_native() { 1 << 23 } else { self.gpu.largest_buffer() as usize / 8 };
+        // On a GPU, a matrix of four-byte values may fill half a buffer.
+        let room = if self.gpu.is_native() { NATIVE_VALUES } else { self.gpu.largest_buffer() as usize / 8 };
         self.longest = self.longest.min((room / values.next_multiple_of(4)).max(1));
     }
 
     /// The rows of the program that takes a chunk of `count`. A GPU records fewer programs, and pads more.
     pub(super) fn padded(&self, count: usize) -> usize {
+        // The native adapter has a program for each power of two, and a GPU for each power of four.
         let doublings = if self.gpu.is_native() { 1 } else { 2 };
         let rows = 1 << count.next_power_of_two().ilog2().next_multiple_of(doublings);
         let is_for_a_tick = (count..=rows).contains(&self.room.streams);
-        if is_for_a_tick { self.room.streams } else { rows }.min(self.longest)
+        let wanted = if is_for_a_tick { self.room.streams } else { rows };
+        wanted.min(self.longest)
     }
 
     /// Whether memory matters more than the last digits of a score.
@@ -67,6 +79,7 @@ impl Rings {
         self.room.streams >= LARGE_FLEET
     }
 
+    /// A ring that holds a `window` of earlier rows, each of `parts` x `columns`, for every stream.
     pub fn ring(&mut self, parts: usize, columns: usize, window: usize) -> GpuResult<Ring> {
         Ring::new(&self.gpu, self.room, parts, columns, window).inspect(|ring| self.note(ring))
     }

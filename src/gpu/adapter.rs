@@ -59,7 +59,7 @@ impl fmt::Display for Adapter {
 impl From<wgpu::AdapterInfo> for Adapter {
     fn from(info: wgpu::AdapterInfo) -> Self {
         Self {
-            kind: rank_and_kind(info.device_type).1,
+            kind: kind_of(info.device_type),
             backend: info.backend.to_string(),
             driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
             name: info.name,
@@ -67,14 +67,20 @@ impl From<wgpu::AdapterInfo> for Adapter {
     }
 }
 
-fn rank_and_kind(kind: wgpu::DeviceType) -> (u8, &'static str) {
-    match kind {
-        wgpu::DeviceType::DiscreteGpu => (0, "discrete GPU"),
-        wgpu::DeviceType::IntegratedGpu => (1, "integrated GPU"),
-        wgpu::DeviceType::VirtualGpu => (2, "virtual GPU"),
-        wgpu::DeviceType::Other => (3, "GPU"),
-        wgpu::DeviceType::Cpu => (4, SOFTWARE),
+fn kind_of(device_type: wgpu::DeviceType) -> &'static str {
+    match device_type {
+        wgpu::DeviceType::DiscreteGpu => "discrete GPU",
+        wgpu::DeviceType::IntegratedGpu => "integrated GPU",
+        wgpu::DeviceType::VirtualGpu => "virtual GPU",
+        wgpu::DeviceType::Other => "GPU",
+        wgpu::DeviceType::Cpu => SOFTWARE,
     }
+}
+
+/// The place of a type of device in the order from best to worst.
+fn rank(device_type: wgpu::DeviceType) -> Option<usize> {
+    use wgpu::DeviceType::*;
+    [DiscreteGpu, IntegratedGpu, VirtualGpu, Other, Cpu].iter().position(|&other| other == device_type)
 }
 
 /// An adapter that can be opened.
@@ -102,7 +108,7 @@ fn ranked() -> Vec<Candidate> {
         wgpu::Instance::new(descriptor.with_env())
     });
     let mut found = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    found.sort_by_key(|adapter| rank_and_kind(adapter.get_info().device_type));
+    found.sort_by_key(|adapter| rank(adapter.get_info().device_type));
     let mut candidates: Vec<_> = found.into_iter().map(Candidate::Driver).collect();
     let hardware = candidates.partition_point(|candidate| candidate.describe().is_hardware());
     candidates.insert(hardware, Candidate::Native);

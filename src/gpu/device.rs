@@ -61,6 +61,15 @@ pub struct Gpu {
     shared: Arc<Shared>,
 }
 
+/// The tiles that were measured to be fastest, by their indices among all tiles.
+#[derive(Clone, Copy)]
+pub(crate) struct TileChoice {
+    /// For small products.
+    pub small: usize,
+    /// For large ones.
+    pub large: usize,
+}
+
 pub(super) enum Backend {
     Driver(Arc<driver::Device>),
     Native(Arc<native::Device>),
@@ -73,7 +82,7 @@ struct Shared {
     dispatches: AtomicU64,
     copies: AtomicU64,
     submissions: AtomicU64,
-    tiles: Mutex<Option<[usize; 2]>>,
+    tiles: Mutex<Option<TileChoice>>,
 }
 
 impl Gpu {
@@ -109,8 +118,15 @@ impl Gpu {
             Backend::Driver(device) => device.adapter(),
             Backend::Native(device) => Adapter::native(device),
         };
-        let [dispatches, copies, submissions] = Default::default();
-        let shared = Shared { adapter, backend, workers, dispatches, copies, submissions, tiles: Mutex::default() };
+        let shared = Shared {
+            adapter,
+            backend,
+            workers,
+            dispatches: AtomicU64::new(0),
+            copies: AtomicU64::new(0),
+            submissions: AtomicU64::new(0),
+            tiles: Mutex::default(),
+        };
         Self { shared: Arc::new(shared) }
     }
 
@@ -141,12 +157,12 @@ impl Gpu {
         Arc::ptr_eq(&self.shared, &other.shared)
     }
 
-    /// Sets the tiles of small and of large products, by their indices, for what is recorded from now on.
-    pub(crate) fn prefer_tiles(&self, tiles: [usize; 2]) {
+    /// Sets the tiles of products, for what is recorded from now on.
+    pub(crate) fn prefer_tiles(&self, tiles: TileChoice) {
         *self.shared.tiles.lock().unwrap_or_else(PoisonError::into_inner) = Some(tiles);
     }
 
-    pub(crate) fn preferred_tiles(&self) -> Option<[usize; 2]> {
+    pub(crate) fn preferred_tiles(&self) -> Option<TileChoice> {
         *self.shared.tiles.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -13,7 +13,7 @@ pub enum GpuError {
         present: String,
     },
     /// The driver refused or failed.
-    #[error("the GPU failed while {doing}: {cause}")]
+    #[error("the GPU failed while {doing}: {cause}; try another adapter, such as `cpu`")]
     Failed {
         /// The step that failed.
         doing: String,
@@ -32,7 +32,9 @@ pub enum GpuError {
         limit: u64,
     },
     /// The device has no room for another buffer.
-    #[error("the device is out of memory, and cannot give {bytes} more bytes")]
+    #[error(
+        "the device is out of memory, and cannot give {bytes} more bytes; use fewer streams or smaller sizes, or another adapter"
+    )]
     OutOfMemory {
         /// The size asked for.
         bytes: u64,

@@ -115,6 +115,7 @@ impl Matrix {
         }
     }
 
+    /// Where it lies in its buffer, as a shader is told.
     pub(crate) fn view(&self) -> View {
         self.view
     }
@@ -128,6 +129,7 @@ impl Matrix {
         [self.parts(), self.rows(), self.columns()]
     }
 
+    /// The quads, groups of four columns, in a row of one part.
     pub(crate) fn quads(&self) -> usize {
         self.columns().div_ceil(4)
     }
@@ -144,6 +146,7 @@ impl Matrix {
         self.extent().end <= other.extent().start || other.extent().end <= self.extent().start
     }
 
+    /// Another view into the same buffer.
     pub(crate) fn viewed(&self, view: View) -> Self {
         Self { view, ..self.clone() }
     }
@@ -175,7 +178,7 @@ impl Matrix {
         self.viewed(View { columns: 4 * step * (parts - 1) + columns, parts: 1, turn: 0, ..self.view })
     }
 
-    /// With more or fewer of the zeros that end its last quad as columns, to be read.
+    /// The same matrix with more or fewer `columns`, to be read. Added ones are the zeros that pad its last quad.
     pub(crate) fn with_columns(&self, columns: usize) -> Self {
         self.viewed(View { columns: columns.min(4 * self.quads()) as u32, ..self.view })
     }
@@ -211,7 +214,8 @@ impl Matrix {
     fn start(&self, row: usize, part: usize) -> usize {
         let View { offset, stride, step, parts, turn, .. } = self.view;
         let turned = part as u32 + turn;
-        4 * (offset + row as u32 * stride + if turned >= parts { turned - parts } else { turned } * step) as usize
+        let stored_part = if turned >= parts { turned - parts } else { turned };
+        4 * (offset + row as u32 * stride + stored_part * step) as usize
     }
 
     /// Where each row of each part starts, in the order of [`write`](Self::write).

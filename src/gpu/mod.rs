@@ -19,6 +19,7 @@ mod workers;
 
 pub use adapter::{Adapter, adapters};
 pub use buffer::Buffer;
+pub(crate) use device::TileChoice;
 pub use device::{Gpu, Options};
 pub use error::GpuError;
 pub(crate) use internal::*;

@@ -48,6 +48,7 @@ impl Product {
     }
 }
 
+/// One entry of the list.
 pub(super) enum Step {
     Dispatch(Dispatch),
     Product(Product),
@@ -93,23 +94,19 @@ impl Recording {
         self.on_calling_thread = true;
     }
 
+    /// Adds one dispatch of a kernel.
     pub(crate) fn dispatch(&mut self, dispatch: Dispatch) -> GpuResult<()> {
-        self.check_buffers(
-            dispatch.shader.name,
-            &dispatch.buffers.iter().collect::<Vec<_>>(),
-            dispatch.shader.written,
-        )?;
+        let buffers: Vec<_> = dispatch.buffers.iter().collect();
+        self.check_buffers(dispatch.shader.name, &buffers, dispatch.shader.written)?;
         self.steps.push(Step::Dispatch(dispatch));
         Ok(())
     }
 
     /// Adds a product, which one thread computes. Only the native adapter has these.
     pub(crate) fn product(&mut self, product: Product) -> GpuResult<()> {
-        self.check_buffers(
-            "matmul",
-            &[&product.a.buffer, &product.b.buffer, &product.c.buffer],
-            &[false, false, true],
-        )?;
+        let buffers = [&product.a.buffer, &product.b.buffer, &product.c.buffer];
+        let is_written = [false, false, true];
+        self.check_buffers("matmul", &buffers, &is_written)?;
         self.steps.push(Step::Product(product));
         Ok(())
     }

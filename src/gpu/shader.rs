@@ -2,7 +2,7 @@
 
 use super::{Buffer, native};
 
-/// One shape of a kernel. Its uniform `params` is binding 0, and its buffers follow.
+/// One shape of a kernel: one way to cut up its work. Its uniform `params` is binding 0, and its buffers follow.
 pub(crate) struct Shader {
     /// The name of its file, for errors and profiles.
     pub name: &'static str,
@@ -69,7 +69,7 @@ impl Grid {
     }
 }
 
-/// A kernel with its arguments. The generated `Arguments` of `kernels::shaders` make these.
+/// A kernel with its arguments. The generated `Arguments` of `gpu::shaders` make these.
 pub(crate) struct Dispatch {
     pub shader: &'static Shader,
     /// The words of its `Params`.

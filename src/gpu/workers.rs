@@ -14,8 +14,14 @@ pub const MAX_THREADS: usize = 1024;
 /// A pool of threads that starts when it is first needed.
 pub(crate) struct Workers {
     threads: usize,
-    /// The pool, if the system gave the threads, and the process that it belongs to.
-    pool: OnceLock<(Option<ThreadPool>, u32)>,
+    pool: OnceLock<Started>,
+}
+
+struct Started {
+    /// `None` if the system gave no threads.
+    pool: Option<ThreadPool>,
+    /// The process that the threads belong to.
+    process: u32,
 }
 
 impl Workers {
@@ -42,24 +48,25 @@ impl Workers {
 
     /// `None` if there are no threads to be had, as in the child of a `fork`. Work then runs on the calling thread.
     pub(super) fn pool(&self) -> Option<&ThreadPool> {
-        let (pool, process) = self.pool.get_or_init(|| {
+        let Started { pool, process } = self.pool.get_or_init(|| {
             let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads);
-            (builder.thread_name(|index| format!("foreshock-{index}")).build().ok(), std::process::id())
+            let pool = builder.thread_name(|index| format!("foreshock-{index}")).build().ok();
+            Started { pool, process: std::process::id() }
         });
         pool.as_ref().filter(|_| *process == std::process::id())
     }
 
-    /// The threads, for work that `is_worth` handing over. Other work stays on the calling thread.
-    pub fn only_if(&self, is_worth: bool) -> Team<'_> {
-        Team((is_worth && self.threads > 1).then(|| self.pool()).flatten())
+    /// The threads, for work that is worth handing over. Other work stays on the calling thread.
+    pub fn only_if(&self, is_worth_sharing: bool) -> Threads<'_> {
+        Threads((is_worth_sharing && self.threads > 1).then(|| self.pool()).flatten())
     }
 }
 
 /// A pool, or the calling thread alone, which then allocates nothing. Every call waits for its work.
 #[derive(Clone, Copy)]
-pub(crate) struct Team<'a>(Option<&'a ThreadPool>);
+pub(crate) struct Threads<'a>(Option<&'a ThreadPool>);
 
-impl Team<'_> {
+impl Threads<'_> {
     pub fn join<A: Send, B: Send>(self, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
         match self.0 {
             Some(pool) => pool.join(a, b),

@@ -6,6 +6,9 @@ use crate::gpu::shaders::film_norm::{self, NAME};
 use crate::gpu::shaders::film_norm_backward;
 use crate::gpu::{GpuResult, Recording};
 
+/// The most columns in a row.
+const MAX_COLUMNS: usize = 4096;
+
 /// output = LayerNorm((1 + γ) features + β + attended). The same struct names the gradients.
 #[derive(Clone, Copy)]
 pub struct FilmNorm<'a> {
@@ -105,6 +108,6 @@ impl FilmNorm<'_> {
         ];
         shapes.extend(self.film.map(|film| ("film", film, [parts, rows, 2 * self.padded_columns()])));
         require_shapes(NAME, &shapes)?;
-        require(NAME, columns <= 4096, "a row may have at most 4096 columns")
+        require(NAME, columns <= MAX_COLUMNS, &format!("a row may have at most {MAX_COLUMNS} columns"))
     }
 }

@@ -1,5 +1,7 @@
 //! Gram matrices: stored, centred, or multiplied and summed without being stored.
 
+use std::ops::Range;
+
 use super::launch::{MAX_ITERATIONS, WIDE_QUADS, each_quad, require, require_shapes};
 use super::{Kernel, Matmul, Matrix, Slices, column_sums};
 use crate::gpu::shaders::gram::NAME;
@@ -44,15 +46,10 @@ struct Pass {
 }
 
 impl Pass {
-    /// The passes over some `quads` of own rows. On the native adapter, whole wide vectors go first, and then the rest.
-    fn over(gpu: &Gpu, quads: std::ops::Range<usize>, other: &Matrix, share: usize) -> Vec<Self> {
-        let wide = if gpu.is_native() { quads.len() / WIDE_QUADS * WIDE_QUADS } else { 0 };
-        let narrow = if gpu.is_native() { 1 } else { transposed::GPU_TILE };
-        let stretches = [
-            (quads.start..quads.start + wide, Lanes::Sixteen, WIDE_QUADS),
-            (quads.start + wide..quads.end, Lanes::Four, narrow),
-        ];
-        let pass = |(quads, shape, in_a_workgroup): (std::ops::Range<usize>, Lanes, usize)| Self {
+    /// The passes over this many `quads` of own rows, with a `share` of the `other` rows in each slice. On the native
+    /// adapter, whole wide vectors go first, and then the rest.
+    fn over(gpu: &Gpu, quads: usize, other: &Matrix, share: usize) -> Vec<Self> {
+        let pass = |quads: Range<usize>, shape: Lanes, in_a_workgroup: usize| Self {
             walk: Walk {
                 first_quad: quads.start as u32,
                 end_quad: quads.end as u32,
@@ -62,7 +59,13 @@ impl Pass {
             shape,
             slices: other.rows().div_ceil(share),
         };
-        stretches.into_iter().filter(|(quads, ..)| !quads.is_empty()).map(pass).collect()
+        if !gpu.is_native() {
+            return vec![pass(0..quads, Lanes::Four, transposed::GPU_TILE)];
+        }
+        let wide = quads / WIDE_QUADS * WIDE_QUADS;
+        let mut passes = vec![pass(0..wide, Lanes::Sixteen, WIDE_QUADS), pass(wide..quads, Lanes::Four, 1)];
+        passes.retain(|pass| pass.walk.workgroups > 0);
+        passes
     }
 
     fn grid(&self, layers: usize) -> Grid {
@@ -75,6 +78,13 @@ fn share(own_quads: usize, other: &Matrix) -> usize {
     let longest = (MAX_ITERATIONS / (other.columns() + 64) * BATCH / 4).min(LONGEST_SLICE);
     let slices = BUSY.div_ceil(own_quads.div_ceil(transposed::GPU_TILE));
     other.rows().div_ceil(slices).max(4 * BATCH).min(longest).next_multiple_of(BATCH)
+}
+
+/// The rows of y that make the columns of one piece of K, and their weights in a product.
+struct Stretch {
+    y: Matrix,
+    transposed: Transposed,
+    weights: Matrix,
 }
 
 /// The Gram matrix K\[i, j\] = k(x\[i\], y\[j\]) of the rows of two matrices.
@@ -146,10 +156,13 @@ impl<'a> Gram<'a> {
             ("column_offsets", column_offsets, [1, 1, self.y.rows()]),
         ];
         require_shapes(NAME, &shapes)?;
-        let own = self.y_transposed.cloned().map_or_else(|| Transposed::record(recording, self.y), Ok)?;
+        let own = match self.y_transposed {
+            Some(transposed) => transposed.clone(),
+            None => Transposed::record(recording, self.y)?,
+        };
         // On a processor, adjacent invocations then go along a few rows of the result.
         let share = if gpu.is_native() { BATCH } else { share(own.quads, self.x) };
-        for pass in Pass::over(gpu, 0..own.quads, self.x, share) {
+        for pass in Pass::over(gpu, own.quads, self.x, share) {
             let arguments = gram::Arguments {
                 own: &own.buffer,
                 other: self.x,
@@ -190,7 +203,7 @@ impl<'a> Gram<'a> {
     ) -> GpuResult<()> {
         let gpu = &recording.gpu().clone();
         let own = Transposed::record(recording, self.x)?;
-        for pass in Pass::over(gpu, 0..own.quads, self.y, share(own.quads, self.y)) {
+        for pass in Pass::over(gpu, own.quads, self.y, share(own.quads, self.y)) {
             let (terms, first) = Slices::of(gpu, pass.slices, product)?;
             let arguments = gram_product::Arguments {
                 own: &own.buffer,
@@ -226,7 +239,8 @@ impl<'a> Gram<'a> {
         for first in (0..self.y.rows()).step_by(PIECE_COLUMNS) {
             let count = PIECE_COLUMNS.min(self.y.rows() - first);
             let y = self.y.row_range(first, count)?;
-            stretches.push((Transposed::record(recording, &y)?, y, weights.row_range(first, count)?));
+            let transposed = Transposed::record(recording, &y)?;
+            stretches.push(Stretch { y, transposed, weights: weights.row_range(first, count)? });
         }
         let firsts: Vec<usize> = (0..self.x.rows()).step_by(PIECE_ROWS).collect();
         recording.side_by_side("gram_product", recording.shares(&firsts), |recording, firsts| {
@@ -234,18 +248,14 @@ impl<'a> Gram<'a> {
             for &first in firsts {
                 let count = PIECE_ROWS.min(self.x.rows() - first);
                 let x = self.x.row_range(first, count)?;
-                for (index, (transposed, y, weights)) in stretches.iter().enumerate() {
+                for (index, Stretch { y, transposed, weights }) in stretches.iter().enumerate() {
                     let piece = Matrix::within(&scratch, 0, 1, count, y.rows());
                     let shifts = Matrix::within(shifts.buffer(), 0, 1, 1, y.rows());
-                    Gram::new(self.kernel, &x, y).with_transposed(transposed).record_less(
-                        recording,
-                        None,
-                        Some(&shifts),
-                        &piece,
-                    )?;
+                    let gram = Gram::new(self.kernel, &x, y).with_transposed(transposed);
+                    gram.record_less(recording, None, Some(&shifts), &piece)?;
                     let term = Matmul::new(&piece, weights);
-                    if index == 0 { term } else { term.accumulate() }
-                        .record(recording, &product.row_range(first, count)?)?;
+                    let term = if index == 0 { term } else { term.accumulate() };
+                    term.record(recording, &product.row_range(first, count)?)?;
                 }
             }
             Ok(())
@@ -262,7 +272,7 @@ impl<'a> Gram<'a> {
         let own_diagonal = Transposed::record(&mut recording, &diagonal)?;
         let share = if gpu.is_native() { LONGEST_SLICE } else { share(own.quads, self.y) };
         let moments = &Matrix::in_parts(gpu, gram_moments::MOMENTS, self.y.rows().div_ceil(share), self.x.rows())?;
-        for pass in Pass::over(gpu, 0..own.quads, self.y, share) {
+        for pass in Pass::over(gpu, own.quads, self.y, share) {
             let arguments = gram_moments::Arguments {
                 own: &own.buffer,
                 other: self.y,

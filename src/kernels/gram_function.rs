@@ -8,7 +8,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::launch::require;
 use crate::gpu::GpuResult;
-use crate::gpu::shaders::{Kernel as KernelParams, kernel};
+use crate::gpu::shaders::{KernelParams, kernel};
 
 /// A kernel function of two rows x and y, with d = ‖x - y‖ and r = d / θ. The order is that of Table 1 in the
 /// survey by Bernal-de-Lázaro and others. Powers are held within ±10¹⁵, so that every value is finite.
@@ -100,7 +100,7 @@ impl Function {
     }
 }
 
-/// A kernel function and its parameters.
+/// A kernel function and its parameters: the similarity of two rows, which a [`Gram`](super::Gram) matrix holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Kernel {
@@ -139,8 +139,8 @@ impl Kernel {
 
     pub(super) fn params(self) -> GpuResult<KernelParams> {
         require("gram", Self::THETA.contains(&self.theta), "theta must be from 1e-6 to 1e6")?;
-        let tame = [self.slope, self.offset, self.weight].iter().all(|number| number.abs() <= 1e6);
-        require("gram", tame, "the slope, the offset and the weight must be within ±1e6")?;
+        let is_moderate = [self.slope, self.offset, self.weight].iter().all(|number| number.abs() <= 1e6);
+        require("gram", is_moderate, "the slope, the offset and the weight must be within ±1e6")?;
         let degree = if self.function == Function::Polynomial { self.theta.round() } else { self.degree.into() };
         Ok(KernelParams {
             theta: self.theta as f32,

@@ -8,8 +8,10 @@ use crate::gpu::{GpuResult, Recording};
 
 /// The rows whose basis stays in a core's cache.
 const NATIVE_ROWS: usize = 128;
-/// The values of the basis that fill a GPU. One with small buffers gets fewer, since each of its many shards has its own.
+/// The values of the basis that fill a GPU.
 const GPU_VALUES: usize = 1 << 23;
+/// A GPU with small buffers gets one value for this many bytes of its largest, since each of its many shards has a basis.
+const BYTES_PER_GPU_VALUE: usize = 128;
 
 /// y = expand(x) `combined`, where `combined` is from [`Spline::combine`].
 #[derive(Clone, Copy)]
@@ -62,7 +64,7 @@ impl KanLayer<'_> {
     fn forward_in_pieces(&self, recording: &mut Recording, y: &Matrix) -> GpuResult<()> {
         let [parts, rows, inputs] = self.x.shape();
         let expanded = self.spline.expanded(inputs);
-        let values = GPU_VALUES.min(recording.gpu().largest_buffer() as usize / 128);
+        let values = GPU_VALUES.min(recording.gpu().largest_buffer() as usize / BYTES_PER_GPU_VALUE);
         let most_rows = (values / (parts * expanded)).clamp(1, rows);
         let basis = Matrix::in_parts(recording.gpu(), parts, most_rows, expanded)?;
         for piece in pieces(0..rows, most_rows) {
@@ -104,17 +106,26 @@ impl KanLayer<'_> {
         dy: &Matrix,
         dx: &Matrix,
     ) -> GpuResult<(Slices, Matrix)> {
-        let gpu = &recording.gpu().clone();
-        if let Some(basis) = basis {
-            let (slices, dcombined) = Slices::of(gpu, slices, self.combined)?;
-            let dbasis = basis.zeros_like(gpu)?;
-            let of_weights = Matmul::new(basis, dy).transpose_a().sliced(slices).into(&dcombined);
-            record_in_pairs(recording, &[of_weights, Matmul::new(dy, self.combined).transpose_b().into(&dbasis)])?;
-            self.spline.expand_backward(recording, self.x, &dbasis, dx)?;
-            return Ok((slices, dcombined));
-        }
+        let Some(basis) = basis else { return self.backward_in_blocks(recording, slices, dy, dx) };
+        let (slices, dcombined) = Slices::of(recording.gpu(), slices, self.combined)?;
+        let dbasis = basis.zeros_like(recording.gpu())?;
+        let of_weights = Matmul::new(basis, dy).transpose_a().sliced(slices).into(&dcombined);
+        let of_basis = Matmul::new(dy, self.combined).transpose_b().into(&dbasis);
+        record_in_pairs(recording, &[of_weights, of_basis])?;
+        self.spline.expand_backward(recording, self.x, &dbasis, dx)?;
+        Ok((slices, dcombined))
+    }
 
-        // Finding the basis again is cheaper than fetching it from memory. A task has one slice of one part.
+    /// On the native adapter, finding the basis again is cheaper than fetching it from memory. A task has one slice of
+    /// one part.
+    fn backward_in_blocks(
+        &self,
+        recording: &mut Recording,
+        slices: usize,
+        dy: &Matrix,
+        dx: &Matrix,
+    ) -> GpuResult<(Slices, Matrix)> {
+        let gpu = &recording.gpu().clone();
         let [parts, rows, inputs] = self.x.shape();
         let stretches: Vec<_> = pieces(0..rows, rows.div_ceil(2 * slices)).collect();
         let (slices, dcombined) = Slices::of(gpu, stretches.len(), self.combined)?;
@@ -130,7 +141,8 @@ impl KanLayer<'_> {
                 let basis = scratch.row_range(0, x.rows())?;
                 self.spline.expand_into(recording, &x, &basis)?;
                 let term = Matmul::new(&basis, &dy).transpose_a();
-                if is_first { term } else { term.accumulate() }.record(recording, &sum)?;
+                let term = if is_first { term } else { term.accumulate() };
+                term.record(recording, &sum)?;
                 // The basis has served its purpose, so its gradient takes its place.
                 Matmul::new(&dy, &self.combined.part(part)).transpose_b().record(recording, &basis)?;
                 self.spline.expand_backward(recording, &x, &basis, &block.of(dx)?)?;

@@ -16,25 +16,38 @@ pub struct SquaredError<'a> {
     pub weights: &'a Matrix,
 }
 
+/// What the kernel writes for each value, besides each row's error.
+#[derive(PartialEq)]
+enum Detail {
+    Terms,
+    Gradient,
+}
+
 impl SquaredError<'_> {
     /// Returns the errors, rows x 1, and writes each term of their sums to `terms`.
     pub fn with_terms(&self, recording: &mut Recording, terms: &Matrix) -> GpuResult<Matrix> {
-        self.dispatch(recording, terms, false)
+        self.dispatch(recording, terms, Detail::Terms)
     }
 
     /// Returns the errors, rows x 1, and writes the gradient of their mean with respect to the estimate.
     pub fn with_gradient(&self, recording: &mut Recording, gradient: &Matrix) -> GpuResult<Matrix> {
-        self.dispatch(recording, gradient, true)
+        self.dispatch(recording, gradient, Detail::Gradient)
     }
 
-    fn dispatch(&self, recording: &mut Recording, detail: &Matrix, gradient: bool) -> GpuResult<Matrix> {
+    fn dispatch(&self, recording: &mut Recording, detail: &Matrix, kind: Detail) -> GpuResult<Matrix> {
         let Self { estimate, truth, weights } = *self;
         let shape @ [_, rows, columns] = [1, estimate.rows(), estimate.columns()];
-        let shapes = [("estimate", estimate, shape), ("truth", truth, shape), ("detail", detail, shape)];
-        require_shapes(squared_error::NAME, &[&shapes[..], &[("weights", weights, [1, 1, columns])]].concat())?;
+        let shapes = [
+            ("estimate", estimate, shape),
+            ("truth", truth, shape),
+            ("detail", detail, shape),
+            ("weights", weights, [1, 1, columns]),
+        ];
+        require_shapes(squared_error::NAME, &shapes)?;
         require(squared_error::NAME, columns <= 1 << 19, "a row may have at most 524,288 columns")?;
         let errors = Matrix::zeros(recording.gpu(), rows, 1)?;
         let grid = each_team(recording.gpu(), rows, 1);
+        let gradient = kind == Detail::Gradient;
         squared_error::Arguments { estimate, truth, weights, detail, errors: &errors, gradient }
             .dispatch(recording, grid)?;
         Ok(errors)

@@ -87,9 +87,9 @@ pub(crate) use bundle::Map;
 #[cfg(feature = "cli")]
 pub(crate) use ceiling::multiply_adds;
 pub(crate) use gram::Transposed;
-pub(crate) use gram_scoring::{SubspaceStatistics, nearest_residuals};
+pub(crate) use gram_scoring::{NearestLandmark, SubspaceStatistics, ThirdStatistic};
 pub(crate) use internal::*;
 pub(crate) use kan_layer::KanLayer;
 pub(crate) use matmul::record_in_pairs;
 pub(crate) use scan::RowScan;
-pub(crate) use smk_dca_row::RowNetwork;
+pub(crate) use smk_dca_row::{RowFindings, RowNetwork};

@@ -5,8 +5,13 @@ use super::launch::{each_span, lanes, require_shapes};
 use crate::gpu::shaders::adam::{Arguments, NAME};
 use crate::gpu::{Buffer, GpuResult, Recording};
 
+/// The decay of the mean gradient (β₁) and of its mean square (β₂), as in `adam.wgsl`.
+const MEAN_DECAY: f64 = 0.9;
+const SQUARE_DECAY: f64 = 0.999;
+
 /// Adam with β₁ = 0.9, β₂ = 0.999 and ε = 10⁻⁸.
 pub struct Adam {
+    /// The two factors of the next update, as the shader takes them.
     step: Buffer,
     steps: i32,
 }
@@ -28,7 +33,9 @@ impl Adam {
     /// Sets up the next update. Call it before each run of the program.
     pub fn advance(&mut self, learning_rate: f64) -> GpuResult<()> {
         self.steps = self.steps.saturating_add(1);
-        let [mean, square] = [0.9f64, 0.999].map(|decay| 1.0 - decay.powi(self.steps));
-        self.step.write(0, &[(learning_rate / mean) as f32, square.sqrt().recip() as f32])
+        // Both moments start at zero, and these correct for that.
+        let mean_correction = 1.0 - MEAN_DECAY.powi(self.steps);
+        let square_correction = 1.0 - SQUARE_DECAY.powi(self.steps);
+        self.step.write(0, &[(learning_rate / mean_correction) as f32, square_correction.sqrt().recip() as f32])
     }
 }

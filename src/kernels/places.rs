@@ -39,8 +39,9 @@ impl Place {
 
 /// With more rows of one stream in a chunk than a ring has room for, two would be written to one slot.
 struct Crowding {
-    /// The most rows of one stream that have been set, and the most that every ring allows.
+    /// The most rows of one stream that have been set.
     found: usize,
+    /// The most that every ring allows.
     allowed: usize,
 }
 
@@ -83,6 +84,7 @@ impl Places {
     /// Places each row. A stream's rows must have consecutive positions. Rows that get no place are padding.
     pub fn set(&self, places: impl Iterator<Item = Place>) -> GpuResult<()> {
         let mut entries = Vec::new();
+        // For each stream, its first position in the chunk and its rows so far.
         let mut runs: HashMap<usize, (u64, usize)> = HashMap::new();
         let mut last = Place { stream: 0, position: 0, earlier: 0 };
         for place in places.take(self.rows()) {

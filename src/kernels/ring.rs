@@ -4,7 +4,7 @@ use super::launch::{each_span, each_team, lanes, overlapping_lanes, require, req
 use super::places::PERIOD;
 use super::{MAX_WINDOW, Matrix, Places};
 use crate::gpu::shaders::{View, ring_pack, ring_push, ring_spread, window_mean, window_unfold};
-use crate::gpu::{Gpu, GpuError, GpuResult, Recording};
+use crate::gpu::{Gpu, GpuResult, Recording};
 
 /// The most rows of one stream in a chunk.
 const MAX_CHUNK: usize = 1 << 24;
@@ -39,14 +39,10 @@ impl Ring {
 
     fn of(room: Room, window: usize, allocate: impl FnOnce(usize) -> GpuResult<Matrix>) -> GpuResult<Self> {
         let fits = (1..=MAX_WINDOW).contains(&window) && (1..=MAX_CHUNK).contains(&room.chunk);
-        let refusal = || {
-            GpuError::arguments(
-                "ring",
-                format!("a window must be 1 to {MAX_WINDOW} rows, and a chunk 1 to {MAX_CHUNK}"),
-            )
-        };
-        let least = fits.then(|| (window + room.chunk - 1) as u32).ok_or_else(refusal)?;
-        let slots = (least..).find(|&slots| PERIOD.is_multiple_of(slots)).ok_or_else(refusal)?;
+        require("ring", fits, &format!("a window must be 1 to {MAX_WINDOW} rows, and a chunk 1 to {MAX_CHUNK}"))?;
+        // Positions wrap around at `PERIOD`, so the slots must divide it.
+        let least = (window + room.chunk - 1) as u32;
+        let slots = (least..PERIOD).find(|&slots| PERIOD.is_multiple_of(slots)).unwrap_or(PERIOD);
         let matrix = allocate(room.streams.saturating_mul(slots as usize))?;
         Ok(Self { slots: matrix.viewed(View { slots, ..matrix.view() }), window, room })
     }

@@ -9,11 +9,13 @@ use crate::gpu::{Gpu, GpuResult, Grid, Recording};
 
 /// The smallest shape that holds `columns`, and its grid for `rows` matrices in each of `parts`.
 fn plan(gpu: &Gpu, parts: usize, rows: usize, columns: usize) -> (Shape, Grid) {
-    let shapes: &[Shape] = match gpu.is_native() {
-        true => &[Shape::Lanes6, Shape::Lanes32],
-        false => &[Shape::Crews4, Shape::Crews8, Shape::Crews16, Shape::Crews32],
+    let shapes: &[Shape] = if gpu.is_native() {
+        &[Shape::Lanes6, Shape::Lanes32]
+    } else {
+        &[Shape::Crews4, Shape::Crews8, Shape::Crews16, Shape::Crews32]
     };
-    let shape = shapes[shapes.partition_point(|shape| shape.capacity() < columns).min(shapes.len() - 1)];
+    let largest = shapes[shapes.len() - 1];
+    let shape = shapes.iter().copied().find(|shape| shape.capacity() >= columns).unwrap_or(largest);
     let in_a_workgroup = if gpu.is_native() { shape.lanes() } else { shape.crews() };
     (shape, Grid::workgroups(rows.div_ceil(in_a_workgroup), parts))
 }

@@ -34,6 +34,14 @@ pub(crate) struct RowNetwork<'a> {
     pub blames: &'a Ring,
 }
 
+/// What the network says of its one row.
+pub(crate) struct RowFindings {
+    /// 1 x 2: the index and its gate.
+    pub statistics: Matrix,
+    /// 1 x sensors
+    pub contributions: Matrix,
+}
+
 impl RowNetwork<'_> {
     /// The regions of the kernel's workgroup memory, and the quad at which they end.
     fn regions(&self) -> (SmkDcaRegions, usize) {
@@ -50,9 +58,9 @@ impl RowNetwork<'_> {
         (regions, large + users.into_iter().max().unwrap_or(0))
     }
 
-    /// Records the one `row`, and returns its two statistics and its contributions. Gives `None`, and records nothing,
-    /// on the native adapter and for sizes that one workgroup cannot do.
-    pub fn record(&self, recording: &mut Recording, places: &Places, row: &Matrix) -> GpuResult<Option<[Matrix; 2]>> {
+    /// Records the one `row`. Gives `None`, and records nothing, on the native adapter and for sizes that one
+    /// workgroup cannot do.
+    pub fn record(&self, recording: &mut Recording, places: &Places, row: &Matrix) -> GpuResult<Option<RowFindings>> {
         let gpu = &recording.gpu().clone();
         if gpu.is_native() {
             return Ok(None);
@@ -103,6 +111,6 @@ impl RowNetwork<'_> {
             shape,
         };
         arguments.dispatch(recording, Grid::workgroups(1, 1))?;
-        Ok(Some([statistics, contributions]))
+        Ok(Some(RowFindings { statistics, contributions }))
     }
 }

@@ -26,14 +26,16 @@ impl Graph<'_> {
 
     /// Batch normalisation and a ReLU. Training keeps running moments among the weights, and scoring uses those.
     pub fn batch_norm(&mut self, name: &str, x: &Tensor) -> Result<Tensor> {
-        let (affine, running) = (&self.weights.get(name, "affine")?, &self.weights.get(name, "moments")?);
+        let affine = &self.weights.get(name, "affine")?;
+        let running = &self.weights.get(name, "moments")?;
         let y = self.tensor(1, x.value.rows(), x.value.columns())?;
         let values = BatchNorm { x: &x.value, affine, output: &y.value };
-        if self.backward.is_none() {
+        if !self.is_training() {
             values.with_moments(self.forward, running)?;
             return Ok(y);
         }
-        let (batch, dx) = (values.of_batch(self.forward)?, x.needed_gradient()?);
+        let batch = values.of_batch(self.forward)?;
+        let dx = x.needed_gradient()?;
         blend(self.forward, MOMENTUM / x.value.rows() as f32, &batch.sums, 1.0 - MOMENTUM, running)?;
         self.on_backward(&y, |recording, backward, output| {
             values.backward(recording, &batch, BatchNorm { x: &dx, affine: &backward.of(affine), output })
@@ -41,6 +43,7 @@ impl Graph<'_> {
         Ok(y)
     }
 
+    /// The largest value of each group of positions.
     pub fn max_pool(&mut self, x: &Tensor, pool: MaxPool) -> Result<Tensor> {
         let y = self.tensor(1, x.value.rows() / pool.size, x.value.columns())?;
         pool.forward(self.forward, &x.value, &y.value)?;
@@ -50,6 +53,7 @@ impl Graph<'_> {
         Ok(y)
     }
 
+    /// a + b
     pub fn sum(&mut self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
         let y = self.tensor(1, a.value.rows(), a.value.columns())?;
         copy(self.forward, &a.value, &y.value)?;
@@ -72,8 +76,10 @@ impl Graph<'_> {
     /// The cross-entropy of the first `logits`, which have `labels`, plus `weight` times the squared maximum mean
     /// discrepancy between the `features` of those rows and of the others.
     pub fn transfer_loss(&mut self, logits: &Tensor, labels: &Matrix, features: &Tensor, weight: f64) -> Result<Loss> {
-        let (rows, dfeatures) = (labels.rows(), features.needed_gradient()?);
-        let (labelled, gradient) = (logits.value.row_range(0, rows)?, logits.needed_gradient()?.row_range(0, rows)?);
+        let rows = labels.rows();
+        let dfeatures = features.needed_gradient()?;
+        let labelled = logits.value.row_range(0, rows)?;
+        let gradient = logits.needed_gradient()?.row_range(0, rows)?;
         Ok(Loss {
             errors: cross_entropy(self.forward, &labelled, labels, &gradient)?,
             penalties: mean_discrepancy(self.forward, &features.value, &dfeatures, rows, weight as f32)?,

@@ -1,14 +1,17 @@
 //! Recording a network, for scoring or for training.
 
 use super::Weights;
-use crate::Result;
 use crate::gpu::{Buffer, Gpu, GpuResult, Program, Recording};
 use crate::kernels::{Adam, Matrix, Slices};
+use crate::{Error, Result};
 
 /// The steps that are queued on a GPU before the host waits for one and looks at its loss.
 pub(crate) const STEPS_BETWEEN_WAITS: usize = 16;
 /// The rows in a slice of the weights' gradient on the native adapter.
 const NATIVE_SLICE: usize = 1024;
+/// The fewest rows in such a slice on a GPU, and the most slices.
+const GPU_SLICE: usize = 64;
+const MOST_GPU_SLICES: usize = 16;
 
 /// A matrix and, in training, its gradient at the same place in another buffer.
 #[derive(Clone)]
@@ -23,13 +26,14 @@ impl Tensor {
         Self { value, gradient: None }
     }
 
+    /// The gradient, if it has one.
     pub fn gradient(&self) -> Option<Matrix> {
         self.gradient.as_ref().map(|buffer| self.value.moved_to(buffer))
     }
 
     /// The gradient of a tensor that a loss is taken of.
     pub(super) fn needed_gradient(&self) -> Result<Matrix> {
-        self.gradient().ok_or_else(|| crate::Error::Setting("a loss needs a graph that trains".to_owned()))
+        self.gradient().ok_or_else(|| Error::Setting("a loss needs a graph that trains".to_owned()))
     }
 
     /// A view of the value, with the same view of the gradient.
@@ -79,10 +83,12 @@ impl<'a> Graph<'a> {
     /// Room for a layer's output. Its gradient starts each step at zero, and every user of it adds to that.
     pub fn tensor(&mut self, parts: usize, rows: usize, columns: usize) -> GpuResult<Tensor> {
         let value = Matrix::in_parts(self.gpu(), parts, rows, columns)?;
-        let gradient = self.backward.is_some().then(|| value.zeros_like(self.gpu())).transpose()?;
-        let gradient = gradient.map(|matrix| matrix.buffer().clone());
-        gradient.iter().for_each(|buffer| self.forward.clear(buffer));
-        Ok(Tensor { value, gradient })
+        if !self.is_training() {
+            return Ok(Tensor::input(value));
+        }
+        let gradient = value.zeros_like(self.gpu())?.buffer().clone();
+        self.forward.clear(&gradient);
+        Ok(Tensor { value, gradient: Some(gradient) })
     }
 
     /// In training, records a layer's backward dispatches from the gradient of its `output`.
@@ -91,7 +97,8 @@ impl<'a> Graph<'a> {
         output: &Tensor,
         record: impl FnOnce(&mut Recording, &Backward, &Matrix) -> GpuResult<()>,
     ) -> GpuResult<()> {
-        let (Some(backward), Some(gradient)) = (&mut self.backward, output.gradient()) else { return Ok(()) };
+        let Some(backward) = &mut self.backward else { return Ok(()) };
+        let Some(gradient) = output.gradient() else { return Ok(()) };
         let mut recording = Recording::new(self.forward.gpu());
         record(&mut recording, backward, &gradient)?;
         backward.layers.push(recording);
@@ -110,6 +117,7 @@ pub(crate) struct Trainer {
     program: Program,
     adam: Adam,
     loss: Loss,
+    /// The steps that have been queued so far.
     queued: usize,
     #[cfg(test)]
     gradients: Matrix,
@@ -126,7 +134,8 @@ impl Trainer {
         let mut recording = Recording::new(gpu);
         let step = weights.flat.columns();
         // A GPU needs many slices of the rows to be busy. A processor needs only enough to keep each sum short.
-        let wanted = if gpu.is_native() { rows.div_ceil(NATIVE_SLICE) } else { rows.div_ceil(64).min(16) };
+        let wanted =
+            if gpu.is_native() { rows.div_ceil(NATIVE_SLICE) } else { rows.div_ceil(GPU_SLICE).min(MOST_GPU_SLICES) };
         let slices = Slices { count: wanted.min(gpu.largest_buffer() as usize / (4 * step)).max(1), step };
         let gradients = Matrix::zeros(gpu, slices.count, slices.step)?;
         let backward = Some(Backward { gradients: gradients.clone(), slices, layers: Vec::new() });
@@ -147,22 +156,26 @@ impl Trainer {
         })
     }
 
-    /// Updates the weights once, with `left` steps to go, this one included. It seldom waits for the device, and
-    /// returns false if it then finds that the loss is no longer finite.
-    pub fn queue_step(&mut self, learning_rate: f64, left: usize) -> GpuResult<bool> {
+    /// Updates the weights once, with `left` steps to go, this one included. It seldom waits for the device. If it then
+    /// finds that the loss is no longer finite, the error names the `rate_setting` to lower.
+    pub fn queue_step(&mut self, learning_rate: f64, left: usize, rate_setting: &str) -> Result<()> {
         self.queued += 1;
-        if left == 1 || self.queued.is_multiple_of(STEPS_BETWEEN_WAITS) {
-            return Ok(self.step(learning_rate)?.is_finite());
+        let waits = left == 1 || self.queued.is_multiple_of(STEPS_BETWEEN_WAITS);
+        if !waits {
+            self.adam.advance(learning_rate)?;
+            self.program.queue()?;
+        } else if !self.step(learning_rate)?.is_finite() {
+            return Err(Error::Numerical(format!("training diverged; lower `{rate_setting}`")));
         }
-        self.adam.advance(learning_rate)?;
-        self.program.queue().map(|()| true)
+        Ok(())
     }
 
     /// Updates the weights once, and returns the loss before the update.
     pub fn step(&mut self, learning_rate: f64) -> GpuResult<f64> {
         self.adam.advance(learning_rate)?;
         self.program.run()?;
-        let (errors, penalties) = (self.errors(), self.loss.penalties.unpack(self.program.output(1), 1));
+        let errors = self.errors();
+        let penalties = self.loss.penalties.unpack(self.program.output(1), 1);
         let sum = |values: &[f32]| values.iter().copied().map(f64::from).sum::<f64>();
         Ok(sum(&errors) / errors.len() as f64 + sum(&penalties))
     }
@@ -175,7 +188,9 @@ impl Trainer {
     /// The last step's gradients, under the weights' names.
     #[cfg(test)]
     pub fn gradients(&self, weights: &Weights) -> GpuResult<crate::arrays::Arrays> {
-        let (slices, len) = (self.gradients.read()?, self.gradients.columns());
-        Ok(weights.name_values(&(0..len).map(|i| slices[i..].iter().step_by(len).sum()).collect::<Vec<f32>>()))
+        let slices = self.gradients.read()?;
+        let len = self.gradients.columns();
+        let sums: Vec<f32> = (0..len).map(|index| slices[index..].iter().step_by(len).sum()).collect();
+        Ok(weights.name_values(&sums))
     }
 }

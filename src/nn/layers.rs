@@ -1,4 +1,6 @@
 //! The layers. Each takes its weights from the [`Layout`](super::Layout) entry of the same name.
+//!
+//! A name that starts with `d`, such as `dx`, is the gradient of the loss with respect to what follows it.
 
 use super::{Graph, Loss, Tensor};
 use crate::Result;
@@ -12,6 +14,15 @@ pub(crate) struct Linear {
     pub name: String,
     pub x: Tensor,
     pub y: Tensor,
+}
+
+/// What a sparse autoencoder asks of its latent units.
+#[derive(Clone, Copy)]
+pub(crate) struct Sparsity {
+    /// Each unit's mean activation (ρ).
+    pub activation: f64,
+    /// The weight in the loss of the divergence from that (β).
+    pub weight: f64,
 }
 
 impl Graph<'_> {
@@ -43,6 +54,7 @@ impl Graph<'_> {
             let dbiases: Vec<_> = biases.iter().map(|bias| backward.of(bias)).collect();
             let dxs: Vec<_> = layers.iter().map(|layer| layer.x.gradient()).collect();
             let dys: Vec<_> = layers.iter().filter_map(|layer| layer.y.gradient()).collect();
+            // dweight = xᵀ dy, dbias = the sums of dy's columns, and dx += dy weightᵀ.
             let mut products = Vec::new();
             for (index, (Linear { x, y, .. }, dy)) in layers.iter().zip(&dys).enumerate() {
                 activation.backward(recording, &y.value, dy)?;
@@ -80,7 +92,9 @@ impl Graph<'_> {
     /// Attention over the last `context` rows of the batch.
     pub fn attention(
         &mut self,
-        [queries, keys, values]: [&Tensor; 3],
+        queries: &Tensor,
+        keys: &Tensor,
+        values: &Tensor,
         places: &Places,
         context: usize,
     ) -> Result<Tensor> {
@@ -135,19 +149,27 @@ impl Graph<'_> {
         Ok(y)
     }
 
-    /// The sparse autoencoder's loss: the mean weighted squared error of `estimate`, and `weight` times the
-    /// divergence of each `latent` unit's mean activation from `sparsity`.
+    /// The sparse autoencoder's loss: the mean squared error of `estimate`, with `weights` on its columns, and the
+    /// penalty on the `latent` units.
     pub fn sparse_loss(
         &mut self,
         estimate: &Tensor,
-        [truth, weights]: [&Matrix; 2],
+        truth: &Matrix,
+        weights: &Matrix,
         latent: &Tensor,
-        [sparsity, weight]: [f64; 2],
+        sparsity: Sparsity,
     ) -> Result<Loss> {
-        let (destimate, dlatent) = (estimate.needed_gradient()?, latent.needed_gradient()?);
+        let destimate = estimate.needed_gradient()?;
+        let dlatent = latent.needed_gradient()?;
         let errors =
             SquaredError { estimate: &estimate.value, truth, weights }.with_gradient(self.forward, &destimate)?;
-        let penalties = sparsity_penalty(self.forward, &latent.value, &dlatent, sparsity as f32, weight as f32)?;
+        let penalties = sparsity_penalty(
+            self.forward,
+            &latent.value,
+            &dlatent,
+            sparsity.activation as f32,
+            sparsity.weight as f32,
+        )?;
         Ok(Loss { errors, penalties })
     }
 }

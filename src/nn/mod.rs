@@ -9,5 +9,5 @@ mod layers;
 mod weights;
 
 pub(crate) use graph::{Graph, Loss, STEPS_BETWEEN_WAITS, Tensor, Trainer};
-pub(crate) use layers::Linear;
+pub(crate) use layers::{Linear, Sparsity};
 pub(crate) use weights::{Layout, Weights};

@@ -4,12 +4,23 @@ use std::sync::LazyLock;
 
 use foreshock::gpu::{Gpu, Options, adapters};
 
-/// The native adapter with its index checks on, and perhaps with the plainest instructions.
-pub fn checked_native(baseline_instructions: bool) -> Gpu {
+fn checked_options() -> Options {
     let mut options = Options::default();
     options.adapter = "cpu".to_owned();
     options.index_checks = true;
-    options.baseline_instructions = baseline_instructions;
+    options
+}
+
+/// The native adapter with its index checks on.
+pub fn checked_native() -> Gpu {
+    Gpu::open(&checked_options()).unwrap()
+}
+
+/// The same with only the instructions that every processor of its kind has.
+#[allow(dead_code, reason = "only the kernels' tests use it")]
+pub fn baseline_native() -> Gpu {
+    let mut options = checked_options();
+    options.baseline_instructions = true;
     Gpu::open(&options).unwrap()
 }
 
@@ -25,5 +36,5 @@ pub static DRIVER: LazyLock<Option<Gpu>> = LazyLock::new(|| {
 
 /// The native adapter, and then the driver's.
 pub fn both_adapters() -> Vec<Gpu> {
-    std::iter::once(checked_native(false)).chain(DRIVER.clone()).collect()
+    std::iter::once(checked_native()).chain(DRIVER.clone()).collect()
 }

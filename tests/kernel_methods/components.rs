@@ -1,3 +1,5 @@
+//! Kernel components, FastICA and SVDD by themselves.
+
 use foreshock::detectors::Kpca;
 use foreshock::detectors::internal::KernelComponents;
 use foreshock::gpu::Recording;
@@ -11,7 +13,8 @@ use crate::support::*;
 
 fn settings(kernel: Function, theta: f64) -> Kpca {
     let mut settings = Kpca::default();
-    (settings.kernel, settings.theta) = (kernel, Some(theta));
+    settings.kernel = kernel;
+    settings.theta = Some(theta);
     settings
 }
 
@@ -31,26 +34,31 @@ fn variances(gram: &DMatrix<f64>) -> Vec<f64> {
 #[test]
 fn gram_matrices_are_scikit_learns() {
     let upload = |name| Matrix::from_rows(&GPU, 3, &singles(&scikit_learn(name))).unwrap();
-    let (new, rows) = (upload("new"), upload("rows").row_range(0, 10).unwrap());
+    let new = upload("new");
+    let rows = upload("rows").row_range(0, 10).unwrap();
     let mut cubic = Kernel::new(Function::Polynomial, 3.0);
     cubic.slope = 0.5;
     for kernel in [Kernel::new(Function::Gaussian, 2.0), cubic] {
-        let (gram, mut recording) = (Matrix::zeros(&GPU, 12, 10).unwrap(), Recording::new(&GPU));
+        let gram = Matrix::zeros(&GPU, 12, 10).unwrap();
+        let mut recording = Recording::new(&GPU);
         Gram::new(kernel, &new, &rows).record(&mut recording, &gram).unwrap();
         recording.run().unwrap();
-        let (found, name) = (DMatrix::from_row_slice(12, 10, &gram.read().unwrap()).cast(), kernel.function.name());
+        let found = DMatrix::from_row_slice(12, 10, &gram.read().unwrap()).cast();
+        let name = kernel.function.name();
         assert_near(name, &found, &scikit_learn(name), 1e-5);
     }
 }
 
 #[test]
 fn eigenvalues_and_scores_are_scikit_learns() {
-    let (mut settings, rows) = (settings(Function::Gaussian, 2.0), scikit_learn("rows"));
+    let mut settings = settings(Function::Gaussian, 2.0);
+    let rows = scikit_learn("rows");
     settings.components = 6;
     let components = fit(&settings, &rows).unwrap();
     let eigenvalues = DMatrix::from_row_slice(1, 6, components.variances()) * rows.nrows() as f64;
     assert_near("eigenvalues", &eigenvalues, &scikit_learn("eigenvalues"), 1e-5);
-    let (scores, expected) = (components.scores(&GPU, &singles(&scikit_learn("new"))).unwrap(), scikit_learn("scores"));
+    let scores = components.scores(&GPU, &singles(&scikit_learn("new"))).unwrap();
+    let expected = scikit_learn("scores");
     assert_near("scores", &aligned(&scores, &expected), &expected, 1e-3);
 }
 
@@ -68,7 +76,8 @@ fn the_rule_keeps_the_components_of_an_f64_decomposition_at_any_width() {
 
 #[test]
 fn landmarks_give_the_components_of_all_rows() {
-    let (mut settings, rows) = (settings(Function::Gaussian, 2.0), circle(1, 1500, 1.0));
+    let mut settings = settings(Function::Gaussian, 2.0);
+    let rows = circle(1, 1500, 1.0);
     settings.landmarks = 1500;
     let exact = fit(&settings, &rows).unwrap();
     settings.landmarks = 100;
@@ -116,14 +125,15 @@ fn fastica_finds_scikit_learns_sources() {
     let centred = |rows: DMatrix<f64>| rows.map_with_location(|_, sensor, value| value - moments.mean[sensor]);
     let unmixing = ica::unmixing(&centred(rows), &Pca::of(&moments.covariance));
     // scikit-learn's variance has n below the line, not n - 1.
-    let (found, expected) =
-        (centred(scikit_learn("new")) * unmixing * (160.0f64 / 159.0).sqrt(), scikit_learn("sources"));
+    let found = centred(scikit_learn("new")) * unmixing * (160.0f64 / 159.0).sqrt();
+    let expected = scikit_learn("sources");
     assert_near("sources", &aligned(&found, &expected), &expected, 1e-2);
 }
 
 #[test]
 fn svdd_has_scikit_learns_boundary() {
-    let (rows, new) = (scikit_learn("rows"), scikit_learn("new"));
+    let rows = scikit_learn("rows");
+    let new = scikit_learn("new");
     let svdd = Svdd::of(&gaussian(&rows, &rows, 8.0), 0.1).unwrap();
     let beyond =
         (gaussian(&new, &rows, 8.0) * &svdd.weights).map(|k| 1.0 - 2.0 * k + svdd.centre - svdd.radius_squared);

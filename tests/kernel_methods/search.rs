@@ -1,10 +1,13 @@
+//! The searches for a kernel's width.
+
 use std::convert::Infallible;
 
 use foreshock::stats::search::{Search, Swarm};
 
 /// Equation 14 of the CPSO-KICA paper, with minima of -10.6 and -7.8.
 fn two_minima(point: &[f64]) -> Result<f64, Infallible> {
-    let (x, y) = (point[0], point[1]);
+    let x = point[0];
+    let y = point[1];
     Ok((3.0 * (1.0 - x).powi(2) - 19.0) * (-y * y - (x + 1.0).powi(2)).exp()
         - 9.0 * (x / 5.0 - x.powi(3) - y.powi(5)) * (-x * x - y * y).exp())
 }

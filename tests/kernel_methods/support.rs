@@ -1,3 +1,5 @@
+//! Inputs, and comparisons with references.
+
 use std::sync::LazyLock;
 
 use foreshock::stats::random::normal;
@@ -13,6 +15,7 @@ pub fn scikit_learn(name: &str) -> DMatrix<f64> {
     DMatrix::from_row_slice(rows.len(), rows[0].len(), &rows.concat())
 }
 
+/// The values in single precision, row after row.
 pub fn singles(rows: &DMatrix<f64>) -> Vec<f32> {
     rows.transpose().iter().map(|&value| value as f32).collect()
 }
@@ -31,7 +34,8 @@ pub fn gaussian(x: &DMatrix<f64>, y: &DMatrix<f64>, width: f64) -> DMatrix<f64> 
 pub fn circle(seed: u64, rows: usize, radius: f64) -> DMatrix<f64> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let row = |_| {
-        let (angle, radius) = (std::f64::consts::TAU * rng.f64(), radius + 0.02 * normal(&mut rng));
+        let angle = std::f64::consts::TAU * rng.f64();
+        let radius = radius + 0.02 * normal(&mut rng);
         [radius * angle.cos(), radius * angle.sin(), rng.f64()]
     };
     DMatrix::from_row_iterator(rows, 3, (0..rows).flat_map(row))

@@ -1,3 +1,5 @@
+//! The criteria and rules of `tune`.
+
 use foreshock::kernels::Function;
 use foreshock::stats::search::Search;
 use foreshock::tune::{Criterion, Plan, Ranking, Rule};
@@ -12,73 +14,133 @@ fn tuned(plan: &Plan, normal: &DMatrix<f64>, faulty: &DMatrix<f64>) -> Ranking {
 
 fn by_rule(criterion: Criterion, rule: Rule) -> Plan {
     let mut plan = Plan::new(criterion);
-    (plan.kernels, plan.rule) = (vec![Function::Gaussian], Some(rule));
+    plan.kernels = vec![Function::Gaussian];
+    plan.rule = Some(rule);
     plan
 }
 
-/// Both sets of rows, on the scale that a fit gives the first.
-fn standardised(normal: &DMatrix<f64>, faulty: &DMatrix<f64>) -> [DMatrix<f64>; 2] {
+/// `rows` on the scale that a fit gives the `normal` ones.
+fn standardised(rows: &DMatrix<f64>, normal: &DMatrix<f64>) -> DMatrix<f64> {
     let model = Model::fit(&GPU, &[table(normal)], &Config::with_methods(&[Method::Mahalanobis])).unwrap();
     let sensors = model.sensors();
-    [normal, faulty].map(|rows| rows.map_with_location(|_, j, x| (x - sensors[j].mean) / sensors[j].deviation))
+    rows.map_with_location(|_, j, x| (x - sensors[j].mean) / sensors[j].deviation)
+}
+
+/// Two classes of rows, and the Gram matrix of both under the Gaussian kernel that the median rule chooses.
+struct TwoClasses {
+    normal: DMatrix<f64>,
+    faulty: DMatrix<f64>,
+    /// Of the normal rows and then the faulty ones.
+    gram: DMatrix<f64>,
+}
+
+const NORMAL_ROWS: usize = 60;
+const FAULTY_ROWS: usize = 41;
+const ROWS: usize = NORMAL_ROWS + FAULTY_ROWS;
+
+impl TwoClasses {
+    fn new() -> Self {
+        let normal = circle(1, NORMAL_ROWS, 1.0);
+        let faulty = circle(2, FAULTY_ROWS, 1.6).add_scalar(0.3);
+        let theta = tuned(&by_rule(Criterion::Alpha, Rule::Median), &normal, &faulty).best().theta;
+        let rows: Vec<_> = normal.row_iter().chain(faulty.row_iter()).collect();
+        let all = standardised(&DMatrix::from_rows(&rows), &normal);
+        Self { gram: gaussian(&all, &all, 2.0 * theta * theta), normal, faulty }
+    }
+
+    /// What `tune` finds for a criterion.
+    fn value(&self, criterion: Criterion) -> f64 {
+        tuned(&by_rule(criterion, Rule::Median), &self.normal, &self.faulty).best().value
+    }
+
+    /// The criteria that are distances in the feature space, from explicit features whose inner products are `gram`.
+    fn criteria_of_features(&self) -> Vec<(Criterion, f64)> {
+        let eigen = self.gram.clone().symmetric_eigen();
+        let features =
+            eigen.eigenvectors * DMatrix::from_diagonal(&eigen.eigenvalues.map(|value| value.max(0.0).sqrt()));
+        let normal = features.rows(0, NORMAL_ROWS).into_owned();
+        let faulty = features.rows(NORMAL_ROWS, FAULTY_ROWS).into_owned();
+        let pairs = DMatrix::from_fn(NORMAL_ROWS, FAULTY_ROWS, |i, j| normal.row(i).metric_distance(&faulty.row(j)));
+        let line = normal.row_mean() - faulty.row_mean();
+        let from_centre = |rows: &DMatrix<f64>, class: &DMatrix<f64>| {
+            let centre = class.row_mean();
+            DVector::from_fn(rows.nrows(), |row, _| rows.row(row).metric_distance(&centre))
+        };
+        let across = from_centre(&normal, &faulty).sum() + from_centre(&faulty, &normal).sum();
+        let scatter = from_centre(&normal, &normal).norm_squared() + from_centre(&faulty, &faulty).norm_squared();
+        let along_line = |class: &DMatrix<f64>| sample_variance(&(class * line.normalize().transpose())).sqrt();
+        vec![
+            (Criterion::MinDistance, pairs.min()),
+            (Criterion::MaxDistance, pairs.max()),
+            (Criterion::MeanDistance, pairs.mean()),
+            (Criterion::CentreDistance, line.norm()),
+            (Criterion::CrossDistance, across / ROWS as f64),
+            (Criterion::Fisher, line.norm_squared() / (scatter / ROWS as f64)),
+            (Criterion::Fsm, (along_line(&normal) + along_line(&faulty)) / line.norm()),
+        ]
+    }
+
+    /// The criteria that compare `gram` with the ideal one, which is 1 within a class and -1 between the two.
+    fn criteria_of_kernel_values(&self) -> Vec<(Criterion, f64)> {
+        let gram = &self.gram;
+        let ideal =
+            DMatrix::from_fn(ROWS, ROWS, |i, j| if (i < NORMAL_ROWS) == (j < NORMAL_ROWS) { 1.0 } else { -1.0 });
+        let pairs: Vec<_> = (0..ROWS).flat_map(|i| (i + 1..ROWS).map(move |j| (i, j))).collect();
+        let (within, between): (Vec<_>, Vec<_>) = pairs.iter().partition(|&&pair| ideal[pair] > 0.0);
+        let values_at = |matrix: &DMatrix<f64>, pairs: &[(usize, usize)]| {
+            DVector::from_iterator(pairs.len(), pairs.iter().map(|&pair| matrix[pair]))
+        };
+        let direction = |matrix| centred(&values_at(matrix, &pairs)).normalize();
+        let within = values_at(gram, &within);
+        let between = values_at(gram, &between);
+
+        let squared_error = |group: &DVector<f64>| sample_variance(group) / group.len() as f64;
+        let welch = (within.mean() - between.mean()).abs() / (squared_error(&within) + squared_error(&between)).sqrt();
+        vec![
+            (Criterion::Alignment, gram.dot(&ideal) / (gram.norm() * ideal.norm())),
+            (Criterion::Polarisation, gram.dot(&ideal) / ideal.len() as f64),
+            (Criterion::Alpha, direction(gram).dot(&direction(&ideal))),
+            (Criterion::Beta, welch),
+            (Criterion::Gamma, levene(&within, &between)),
+        ]
+    }
+}
+
+fn centred(values: &DVector<f64>) -> DVector<f64> {
+    values.add_scalar(-values.mean())
+}
+
+fn sample_variance(values: &DVector<f64>) -> f64 {
+    centred(values).norm_squared() / (values.len() - 1) as f64
+}
+
+/// Levene's statistic for the spreads of two groups.
+fn levene(first: &DVector<f64>, second: &DVector<f64>) -> f64 {
+    let deviations = [centred(first).abs(), centred(second).abs()];
+    let count = (first.len() + second.len()) as f64;
+    let mean = deviations.iter().map(DVector::sum).sum::<f64>() / count;
+    let between: f64 = deviations.iter().map(|group| group.len() as f64 * (group.mean() - mean).powi(2)).sum();
+    let within: f64 = deviations.iter().map(|group| centred(group).norm_squared()).sum();
+    (count - 2.0) * between / within
 }
 
 #[test]
 fn direct_criteria_match_their_definitions_on_explicit_features() {
-    let (normal, faulty) = (circle(1, 60, 1.0), circle(2, 41, 1.6).add_scalar(0.3));
-    let [x, y] = standardised(&normal, &faulty);
-    let theta = tuned(&by_rule(Criterion::Alpha, Rule::Median), &normal, &faulty).best().theta;
-    let all = DMatrix::from_fn(101, 3, |i, j| if i < 60 { x[(i, j)] } else { y[(i - 60, j)] });
-    let gram = gaussian(&all, &all, 2.0 * theta * theta);
-    let eigen = gram.clone().symmetric_eigen();
-    let features = eigen.eigenvectors * DMatrix::from_diagonal(&eigen.eigenvalues.map(|value| value.max(0.0).sqrt()));
-
-    let classes = [features.rows(0, 60), features.rows(60, 41)];
-    let means = classes.map(|class| class.row_mean());
-    let distances = DMatrix::from_fn(60, 41, |i, j| classes[0].row(i).metric_distance(&classes[1].row(j)));
-    let line = &means[0] - &means[1];
-    let from = |class: usize, mean: usize| {
-        classes[class].row_iter().map(|row| row.metric_distance(&means[mean])).collect::<Vec<_>>()
-    };
-    let scatter = [from(0, 0), from(1, 1)].concat().iter().map(|d| d * d).sum::<f64>();
-    let sample_variance = |values: &DVector<f64>| values.variance() * values.len() as f64 / (values.len() - 1) as f64;
-    let deviations = classes.map(|class| sample_variance(&(class * line.normalize().transpose())).sqrt());
-    let ideal = DMatrix::from_fn(101, 101, |i, j| if (i < 60) == (j < 60) { 1.0 } else { -1.0 });
-    let upper = |matrix: &DMatrix<f64>, keep: &dyn Fn(f64) -> bool| {
-        let pairs = (0..101).flat_map(|i| (i + 1..101).map(move |j| (i, j)));
-        DVector::from_vec(pairs.filter(|&pair| keep(ideal[pair])).map(|pair| matrix[pair]).collect())
-    };
-    let centred = |values: &DVector<f64>| values.add_scalar(-values.mean());
-    let [k, s] = [&gram, &ideal].map(|matrix| centred(&upper(matrix, &|_| true)).normalize());
-    let groups = [upper(&gram, &|same| same > 0.0), upper(&gram, &|same| same < 0.0)];
-    let errors = groups.iter().map(|group| sample_variance(group) / group.len() as f64).sum::<f64>();
-    let z = groups.each_ref().map(|group| centred(group).abs());
-    let z_mean = (z[0].sum() + z[1].sum()) / 5050.0;
-    let z_between = z.iter().map(|z| z.len() as f64 * (z.mean() - z_mean).powi(2)).sum::<f64>();
-
-    let expected = [
-        (Criterion::MinDistance, distances.min()),
-        (Criterion::MaxDistance, distances.max()),
-        (Criterion::MeanDistance, distances.mean()),
-        (Criterion::CentreDistance, line.norm()),
-        (Criterion::CrossDistance, [from(0, 1), from(1, 0)].concat().iter().sum::<f64>() / 101.0),
-        (Criterion::Fisher, line.norm_squared() / (scatter / 101.0)),
-        (Criterion::Alignment, gram.dot(&ideal) / (gram.norm() * ideal.norm())),
-        (Criterion::Polarisation, gram.dot(&ideal) / ideal.len() as f64),
-        (Criterion::Fsm, (deviations[0] + deviations[1]) / line.norm()),
-        (Criterion::Alpha, k.dot(&s)),
-        (Criterion::Beta, (groups[0].mean() - groups[1].mean()).abs() / errors.sqrt()),
-        (Criterion::Gamma, 5048.0 * z_between / z.iter().map(|z| centred(z).norm_squared()).sum::<f64>()),
-    ];
+    let classes = TwoClasses::new();
+    let expected = [classes.criteria_of_features(), classes.criteria_of_kernel_values()].concat();
     assert_eq!(expected.len(), Criterion::ALL.iter().filter(|criterion| criterion.is_direct()).count());
     for (criterion, expected) in expected {
-        let found = tuned(&by_rule(criterion, Rule::Median), &normal, &faulty).best().value;
+        let found = classes.value(criterion);
         assert!((found / expected - 1.0).abs() < 1e-4, "{criterion} is {found}, not {expected}");
     }
+}
 
-    let eigen = gaussian(&x, &x, 2.0 * theta * theta).symmetric_eigen();
+#[test]
+fn the_entropy_criterion_is_the_largest_share_of_one_eigenvector() {
+    let classes = TwoClasses::new();
+    let eigen = classes.gram.view((0, 0), (NORMAL_ROWS, NORMAL_ROWS)).symmetric_eigen();
     let entropies = eigen.eigenvalues.component_mul(&eigen.eigenvectors.row_sum_tr().map(|sum| sum * sum));
-    let found = tuned(&by_rule(Criterion::Entropy, Rule::Median), &normal, &faulty).best().value;
+    let found = classes.value(Criterion::Entropy);
     assert!((found - entropies.max() / entropies.sum()).abs() < 1e-4, "{found}");
 }
 
@@ -112,8 +174,11 @@ fn indirect_criteria_prefer_a_plain_fault_to_none() {
 
 #[test]
 fn a_tuned_kernel_finds_a_fault_inside_a_circle() {
-    let (normal, mut plan) = (circle(1, 900, 1.0), Plan::new(Criterion::FarAuc));
-    (plan.kernels, plan.search, plan.evaluations) = (vec![Function::Gaussian], Search::Grid, 21);
+    let normal = circle(1, 900, 1.0);
+    let mut plan = Plan::new(Criterion::FarAuc);
+    plan.kernels = vec![Function::Gaussian];
+    plan.search = Search::Grid;
+    plan.evaluations = 21;
     let ranking = tuned(&plan, &normal, &circle(2, 100, 0.5));
     let curve = &ranking.best().curve;
     assert!(curve.len() == 21 && curve[0].1.is_none() && curve[20].1.is_none(), "{curve:?}");

@@ -1,14 +1,17 @@
+//! Causal attention and its gradients.
+
 use foreshock::kernels::{Attention, AttentionShape, MAX_WINDOW, Place, Places, Ring, Room, Tile};
 use nalgebra::{DMatrix, RowDVector};
 
 use crate::support::*;
 
 /// Row t sees itself and `earlier[t]` rows before it, within the context.
-fn attend([q, k, v]: [&Parts; 3], earlier: &[usize], context: usize) -> Parts {
+fn attend(q: &Parts, k: &Parts, v: &Parts, earlier: &[usize], context: usize) -> Parts {
     let part = |part: usize| {
         let row = |t: usize| {
             let count = context.min(earlier[t] + 1);
-            let (keys, values) = (k[part].rows(t + 1 - count, count), v[part].rows(t + 1 - count, count));
+            let keys = k[part].rows(t + 1 - count, count);
+            let values = v[part].rows(t + 1 - count, count);
             let scores = q[part].row(t) * keys.transpose() / (keys.ncols() as f64).sqrt();
             let weights = scores.add_scalar(-scores.max()).map(f64::exp);
             &weights * values / weights.sum()
@@ -18,7 +21,7 @@ fn attend([q, k, v]: [&Parts; 3], earlier: &[usize], context: usize) -> Parts {
     (0..q.len()).map(part).collect()
 }
 
-/// A batch of two runs.
+/// A batch of two runs: for each row, the rows of its run before it, and their places.
 fn batch(rows: usize, break_at: usize) -> (Vec<usize>, Places) {
     let earlier: Vec<usize> = (0..break_at).chain(0..rows - break_at).collect();
     let places = Places::new(&GPU, rows, 1).unwrap();
@@ -44,7 +47,7 @@ fn every_shape_attends_within_the_band_and_the_run() {
             for shape in AttentionShape::ALL {
                 let output = Guarded::new(size);
                 run(|recording| attention.forward(recording, &output.inner, Some(shape)));
-                assert_close(&format!("{shape:?}"), &output.download(), &attend([&q, &k, &v], &earlier, context));
+                assert_close(&format!("{shape:?}"), &output.download(), &attend(&q, &k, &v, &earlier, context));
             }
         }
     });
@@ -58,7 +61,7 @@ fn every_tile_gives_the_gradients() {
             let (earlier, places) = batch(rows, rows / 5);
             let attention =
                 Attention { places: &places, queries: &upload(&q), keys: &upload(&k), values: &upload(&v), context };
-            let loss = |inputs: [&Parts; 3]| inner(&attend(inputs, &earlier, context), &upstream);
+            let loss = |q: &Parts, k: &Parts, v: &Parts| inner(&attend(q, k, v, &earlier, context), &upstream);
             let gradients = Tile::ALL.map(|tile| {
                 let [output, dq, dk, dv] = [(); 4].map(|()| zeros(size));
                 run(|recording| {
@@ -68,13 +71,13 @@ fn every_tile_gives_the_gradients() {
                 [dq, dk, dv]
             });
             let [dq, dk, dv] = &gradients[0];
-            assert_gradient("queries", dq, &q, |q| loss([q, &k, &v]));
-            assert_gradient("keys", dk, &k, |k| loss([&q, k, &v]));
-            assert_gradient("values", dv, &v, |v| loss([&q, &k, v]));
-            for (tile, other) in Tile::ALL.iter().zip(&gradients) {
-                (0..3).for_each(|i| {
-                    assert_close(&format!("{tile:?}"), &download(&other[i]), &download(&gradients[0][i]))
-                });
+            assert_gradient("queries", dq, &q, |q| loss(q, &k, &v));
+            assert_gradient("keys", dk, &k, |k| loss(&q, k, &v));
+            assert_gradient("values", dv, &v, |v| loss(&q, &k, v));
+            for (tile, of_tile) in Tile::ALL.iter().zip(&gradients) {
+                for (found, of_first_tile) in of_tile.iter().zip(&gradients[0]) {
+                    assert_close(&format!("{tile:?}"), &download(found), &download(of_first_tile));
+                }
             }
         }
     });
@@ -83,7 +86,9 @@ fn every_tile_gives_the_gradients() {
 #[test]
 fn a_ring_fed_in_chunks_gives_the_batchs_result() {
     on_every_adapter(|| {
-        let (size @ [parts, rows, columns], context, chunk) = ([2, 90, 7], 11, 5);
+        let size @ [parts, rows, columns] = [2, 90, 7];
+        let context = 11;
+        let chunk = 5;
         let [q, k, v] = [1, 2, 3].map(|seed| random(seed, size, 2.0));
         let [queries, keys, values, output] = [upload(&q), upload(&k), upload(&v), zeros(size)];
         let [key_ring, value_ring] =
@@ -100,7 +105,7 @@ fn a_ring_fed_in_chunks_gives_the_batchs_result() {
                 attention.forward(recording, &output.row_range(first, chunk)?, None)
             });
         }
-        assert_close("ring", &download(&output), &attend([&q, &k, &v], &(0..rows).collect::<Vec<_>>(), context));
+        assert_close("ring", &download(&output), &attend(&q, &k, &v, &(0..rows).collect::<Vec<_>>(), context));
     });
 }
 
@@ -109,7 +114,8 @@ fn the_widest_query_over_the_longest_context_is_whole() {
     on_every_adapter(|| {
         let [q, k, v] =
             [(1, 1), (2, MAX_WINDOW), (3, MAX_WINDOW)].map(|(seed, rows)| random(seed, [1, rows, 256], 1.0));
-        let (places, output) = (Places::new(&GPU, 1, 1).unwrap(), zeros([1, 1, 256]));
+        let places = Places::new(&GPU, 1, 1).unwrap();
+        let output = zeros([1, 1, 256]);
         places.follow(MAX_WINDOW as u64 - 1).unwrap();
         let attention = Attention {
             places: &places,

@@ -1,3 +1,5 @@
+//! The layers and losses of FAENet's extractor.
+
 use foreshock::kernels::Matmul;
 use foreshock::kernels::internal::{BatchNorm, MaxPool, Patches, Signal, cross_entropy, mean_discrepancy};
 use nalgebra::DMatrix;
@@ -8,17 +10,22 @@ use crate::support::*;
 fn a_product_of_patches_is_a_convolution() {
     on_every_adapter(|| {
         // Three samples, once as a row each and once as a row for each position and lane.
-        for ([length, lanes, channels], first, taps, stride, count, width) in
-            [([84, 5, 1], 0, 64, 4, 6, 420), ([9, 2, 7], 1, 3, 2, 3, 7), ([4, 1, 3], 1, 1, 1, 1, 12)]
-        {
-            let (patches, size) = (
-                Patches { signal: Signal { length, lanes, channels }, first, taps, stride, count },
-                [1, 3 * length * lanes * channels / width, width],
-            );
-            let (x, kernel) = (random(1, size, 1.0), random(2, [1, taps * channels, 5], 1.0));
+        let like_faenets =
+            Patches { signal: Signal { length: 84, lanes: 5, channels: 1 }, first: 0, taps: 64, stride: 4, count: 6 };
+        let with_channels =
+            Patches { signal: Signal { length: 9, lanes: 2, channels: 7 }, first: 1, taps: 3, stride: 2, count: 3 };
+        let one_tap =
+            Patches { signal: Signal { length: 4, lanes: 1, channels: 3 }, first: 1, taps: 1, stride: 1, count: 1 };
+        for (patches, width) in [(like_faenets, 420), (with_channels, 7), (one_tap, 12)] {
+            let Patches { signal: Signal { length, lanes, channels }, first, taps, stride, count } = patches;
+            let size = [1, 3 * length * lanes * channels / width, width];
+            let x = random(1, size, 1.0);
+            let kernel = random(2, [1, taps * channels, 5], 1.0);
             let convolved = |x: &Parts| {
                 let value = |row: usize, output| {
-                    let (sample, place, lane) = (row / (count * lanes), row / lanes % count, row % lanes);
+                    let sample = row / (count * lanes);
+                    let place = row / lanes % count;
+                    let lane = row % lanes;
                     let term = |k: usize| {
                         let position = sample * length + first + place * stride + k / channels;
                         let index = (position * lanes + lane) * channels + k % channels;
@@ -28,14 +35,17 @@ fn a_product_of_patches_is_a_convolution() {
                 };
                 vec![DMatrix::from_fn(3 * count * lanes, 5, value)]
             };
-            let (rows, dx) = (3 * count * lanes, zeros(size));
-            let (gathered, y, dy) =
-                (Guarded::new([1, rows, taps * channels]), zeros([1, rows, 5]), random(3, [1, rows, 5], 1.0));
+            let rows = 3 * count * lanes;
+            let dx = zeros(size);
+            let gathered = Guarded::new([1, rows, taps * channels]);
+            let y = zeros([1, rows, 5]);
+            let dy = random(3, [1, rows, 5], 1.0);
             run(|recording| {
                 patches.forward(recording, &upload(&x), &gathered.inner)?;
                 Matmul::new(&gathered.inner, &upload(&kernel)).record(recording, &y)?;
                 patches.backward(recording, &dx, &upload(&[&dy[0] * kernel[0].transpose()]))
             });
+            // This checks that nothing was written outside the patches.
             gathered.download();
             assert_close("y", &download(&y), &convolved(&x));
             assert_gradient("x", &dx, &x, |x| inner(&convolved(x), &dy));
@@ -47,12 +57,14 @@ fn a_product_of_patches_is_a_convolution() {
 fn pooling_takes_the_largest_and_gives_it_the_gradient() {
     on_every_adapter(|| {
         for pool @ MaxPool { size, lanes } in [MaxPool { size: 2, lanes: 7 }, MaxPool { size: 5, lanes: 1 }] {
-            let (x, dy) = (random(1, [1, 21 * size, 6], 1.0), random(2, [1, 21, 6], 1.0));
+            let x = random(1, [1, 21 * size, 6], 1.0);
+            let dy = random(2, [1, 21, 6], 1.0);
             let pooled = |x: &Parts| {
                 let group = |row: usize| (0..size).map(move |i| (row / lanes * size + i) * lanes + row % lanes);
                 vec![DMatrix::from_fn(21, 6, |row, j| group(row).map(|i| x[0][(i, j)]).fold(f64::MIN, f64::max))]
             };
-            let (y, dx) = (Guarded::new([1, 21, 6]), zeros([1, 21 * size, 6]));
+            let y = Guarded::new([1, 21, 6]);
+            let dx = zeros([1, 21 * size, 6]);
             run(|recording| {
                 pool.forward(recording, &upload(&x), &y.inner)?;
                 pool.backward(recording, &upload(&x), &upload(&dy), &dx)
@@ -67,15 +79,19 @@ fn pooling_takes_the_largest_and_gives_it_the_gradient() {
 fn batch_normalisation_has_its_moments_and_its_gradients() {
     on_every_adapter(|| {
         let size = [1, 301, 7];
-        let (x, affine, dy) =
-            (vec![random(1, size, 2.0)[0].add_scalar(8.0)], random(2, [1, 2, 7], 1.0), random(3, size, 1.0));
+        let x = vec![random(1, size, 2.0)[0].add_scalar(8.0)];
+        let affine = random(2, [1, 2, 7], 1.0);
+        let dy = random(3, size, 1.0);
         let moments = |x: &Parts| DMatrix::from_fn(2, 7, |i, j| [x[0].column(j).mean(), x[0].column(j).variance()][i]);
         let normalised = |x: &Parts, affine: &Parts| {
-            let (moments, affine) = (moments(x), &affine[0]);
+            let moments = moments(x);
+            let affine = &affine[0];
             let unit = |j, x: f64| (x - moments[(0, j)]) / (moments[(1, j)] + 1e-5).sqrt();
             vec![x[0].map_with_location(|_, j, x| (unit(j, x) * affine[(0, j)] + affine[(1, j)]).max(0.0))]
         };
-        let ([trained, scored], dx, daffine) = ([(); 2].map(|()| Guarded::new(size)), zeros(size), zeros([1, 2, 7]));
+        let [trained, scored] = [(); 2].map(|()| Guarded::new(size));
+        let dx = zeros(size);
+        let daffine = zeros([1, 2, 7]);
         let layer = BatchNorm { x: &upload(&x), affine: &upload(&affine), output: &trained.inner };
         let sums = run(|recording| {
             BatchNorm { output: &scored.inner, ..layer }.with_moments(recording, &upload(&[moments(&x)]))?;
@@ -94,10 +110,13 @@ fn batch_normalisation_has_its_moments_and_its_gradients() {
 #[test]
 fn cross_entropy_stays_finite_and_has_its_gradient() {
     on_every_adapter(|| {
-        let (mut logits, labels) = (random(1, [1, 70, 1], 6.0), DMatrix::from_fn(70, 1, |i, _| (i % 2) as f64));
-        (logits[0][2], logits[0][3]) = (300.0, 300.0);
+        let mut logits = random(1, [1, 70, 1], 6.0);
+        let labels = DMatrix::from_fn(70, 1, |i, _| (i % 2) as f64);
+        logits[0][2] = 300.0;
+        logits[0][3] = 300.0;
         let errors = |logits: &Parts| logits[0].zip_map(&labels, |x, label| (x * (1.0 - 2.0 * label)).exp().ln_1p());
-        let (on_device, gradient) = (upload(std::slice::from_ref(&labels)), zeros([1, 70, 1]));
+        let on_device = upload(std::slice::from_ref(&labels));
+        let gradient = zeros([1, 70, 1]);
         let found = run(|recording| cross_entropy(recording, &upload(&logits), &on_device, &gradient));
         assert_close("errors", &download(&found), &[errors(&logits)]);
         assert_gradient("logits", &gradient, &logits, |logits| errors(logits).mean());

@@ -1,3 +1,5 @@
+//! Adapters, buffers and programs, and the mistakes that they refuse.
+
 use foreshock::gpu::{Gpu, GpuError, Options, Recording, adapters};
 use foreshock::kernels::internal::{add, column_sums, copy};
 use foreshock::kernels::{Matmul, Matrix, Place, Places, Ring, Room, Slices};
@@ -70,7 +72,8 @@ fn any_number_of_outputs_come_back_whole() {
 #[test]
 fn mistakes_are_errors_and_the_device_lives_on() {
     on_every_adapter(|| {
-        let (square, wide) = (zeros([1, 4, 4]), zeros([1, 4, 5]));
+        let square = zeros([1, 4, 4]);
+        let wide = zeros([1, 4, 5]);
         assert!(matches!(Matrix::zeros(&GPU, 1 << 30, 1 << 30), Err(GpuError::TooLarge { .. })));
         let recording = &mut Recording::new(&GPU);
         assert!(matches!(Matmul::new(&wide, &square).record(recording, &square), Err(GpuError::Arguments { .. })));
@@ -121,7 +124,7 @@ fn a_gpu_is_opened_with_the_largest_buffers_that_it_has() {
 
 #[test]
 fn the_callers_device_serves_until_it_is_lost() {
-    let Some((device, gpu)) = plain() else { return };
+    let Some((device, gpu)) = plain_device() else { return };
     let matrix = Matrix::from_rows(&gpu, 2, &[1.0, 2.0]).unwrap();
     let mut program = Recording::new(&gpu).finish(&[matrix.buffer()]).unwrap();
     program.run().unwrap();

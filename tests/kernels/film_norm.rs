@@ -1,59 +1,87 @@
+//! FiLM with layer norm, and their gradients.
+
 use foreshock::kernels::Slices;
 use foreshock::kernels::internal::FilmNorm;
 use nalgebra::DMatrix;
 
 use crate::support::*;
 
-fn film_norm([features, attended, film, affine]: [&Parts; 4], modulated: bool) -> Parts {
-    let part = |part: usize| {
-        let padded = film[part].ncols() / 2;
-        let mut mixed = features[part].map_with_location(|i, j, feature| {
-            let (gain, shift) = if modulated { (film[part][(i, j)], film[part][(i, padded + j)]) } else { (0.0, 0.0) };
-            (1.0 + gain) * feature + shift + attended[part][(i, j)]
+/// The layer's inputs on the host.
+#[derive(Clone, Copy)]
+struct Inputs<'a> {
+    features: &'a Parts,
+    attended: &'a Parts,
+    film: Option<&'a Parts>,
+    affine: &'a Parts,
+}
+
+impl Inputs<'_> {
+    /// (1 + γ) features + β + attended
+    fn mixed(&self, part: usize) -> DMatrix<f64> {
+        let modulated = self.features[part].map_with_location(|row, column, feature| {
+            let Some(film) = self.film.map(|film| &film[part]) else { return feature };
+            (1.0 + film[(row, column)]) * feature + film[(row, film.ncols() / 2 + column)]
         });
-        for mut row in mixed.row_iter_mut() {
-            row.add_scalar_mut(-row.mean());
-            row /= (row.norm_squared() / row.len() as f64 + 1e-5).sqrt();
-        }
-        DMatrix::from_fn(mixed.nrows(), mixed.ncols(), |i, j| {
-            mixed[(i, j)] * affine[part][(0, j)] + affine[part][(1, j)]
-        })
-    };
-    (0..features.len()).map(part).collect()
+        modulated + &self.attended[part]
+    }
+
+    fn output(&self) -> Parts {
+        let of_part = |part: usize| {
+            let mut normal = self.mixed(part);
+            for mut row in normal.row_iter_mut() {
+                row.add_scalar_mut(-row.mean());
+                row /= (row.norm_squared() / row.len() as f64 + 1e-5).sqrt();
+            }
+            let affine = &self.affine[part];
+            normal.map_with_location(|_, column, value| value * affine[(0, column)] + affine[(1, column)])
+        };
+        (0..self.features.len()).map(of_part).collect()
+    }
 }
 
 #[test]
 fn output_and_gradients_match_with_and_without_film() {
     on_every_adapter(|| {
-        for (size @ [parts, rows, columns], modulated) in
-            [([3, 19, 7], true), ([1, 5, 70], true), ([2, 11, 7], false), ([2, 6, 32], true)]
+        for (size @ [parts, rows, columns], has_film) in
+            [([3, 19, 7usize], true), ([1, 5, 70], true), ([2, 11, 7], false), ([2, 6, 32], true)]
         {
-            let [features, attended, upstream] = [1, 2, 3].map(|seed| random(seed, size, 1.0));
-            let (film, affine) =
-                (random(4, [parts, rows, 2 * columns.next_multiple_of(4)], 1.0), random(5, [parts, 2, columns], 1.0));
-            let inputs = [&features, &attended, &film, &affine];
-            let (stored, output, dy) = (inputs.map(|input| upload(input)), zeros(size), upload(&upstream));
-            let gradients = stored.each_ref().map(|like| like.zeros_like(&GPU).unwrap());
-            let [values, backward] =
-                [(&stored, &output), (&gradients, &dy)].map(|([features, attended, film, affine], output)| FilmNorm {
-                    features,
-                    attended,
-                    film: modulated.then_some(film),
-                    affine,
-                    output,
-                });
+            let film_size = [parts, rows, 2 * columns.next_multiple_of(4)];
+            let features = &random(1, size, 1.0);
+            let attended = &random(2, size, 1.0);
+            let upstream = &random(3, size, 1.0);
+            let film = &random(4, film_size, 1.0);
+            let affine = &random(5, [parts, 2, columns], 1.0);
+
+            let film_on_device = upload(film);
+            let values = FilmNorm {
+                features: &upload(features),
+                attended: &upload(attended),
+                film: has_film.then_some(&film_on_device),
+                affine: &upload(affine),
+                output: &zeros(size),
+            };
+            let film_gradient = zeros(film_size);
+            let gradients = FilmNorm {
+                features: &zeros(size),
+                attended: &zeros(size),
+                film: has_film.then_some(&film_gradient),
+                affine: &zeros([parts, 2, columns]),
+                output: &upload(upstream),
+            };
             run(|recording| {
                 let saved = values.forward_for_training(recording)?;
-                values.backward(recording, &saved, backward, Slices::WHOLE)
+                values.backward(recording, &saved, gradients, Slices::WHOLE)
             });
-            assert_close("output", &download(&output), &film_norm(inputs, modulated));
-            for (index, name) in ["features", "attended", "film", "affine"].into_iter().enumerate() {
-                assert_gradient(name, &gradients[index], inputs[index], |moved| {
-                    let mut inputs = inputs;
-                    inputs[index] = moved;
-                    inner(&film_norm(inputs, modulated), &upstream)
-                });
-            }
+
+            let inputs = Inputs { features, attended, film: has_film.then_some(film), affine };
+            let loss = |inputs: Inputs| inner(&inputs.output(), upstream);
+            assert_close("output", &download(values.output), &inputs.output());
+            assert_gradient("features", gradients.features, features, |features| loss(Inputs { features, ..inputs }));
+            assert_gradient("attended", gradients.attended, attended, |attended| loss(Inputs { attended, ..inputs }));
+            assert_gradient("film", &film_gradient, film, |film| {
+                loss(Inputs { film: has_film.then_some(film), ..inputs })
+            });
+            assert_gradient("affine", gradients.affine, affine, |affine| loss(Inputs { affine, ..inputs }));
         }
     });
 }

@@ -1,4 +1,6 @@
-use foreshock::kernels::{KanWeights, Matmul, Matrix, Slices, Spline};
+//! The Kolmogorov-Arnold layer and its gradients.
+
+use foreshock::kernels::{KanWeights, Matmul, Matrix, Slices, Spline, Tile};
 use nalgebra::DMatrix;
 
 use crate::support::*;
@@ -28,23 +30,26 @@ fn layer(spline: Spline, x: &Parts, weights: &Parts) -> Parts {
 #[test]
 fn the_layer_and_its_gradients_match_for_any_grid_and_order() {
     on_every_adapter(|| {
-        for (grid, order, [parts, rows, inputs, outputs]) in [
-            (5, 3, [3, 21, 7, 9]),
-            (1, 1, [1, 3, 1, 1]),
-            (8, 2, [2, 5, 8, 3]),
-            (40, 5, [1, 4, 3, 5]),
-            (3, 7, [2, 6, 32, 16]),
+        for (spline, [parts, rows, inputs], outputs) in [
+            (Spline { grid: 5, order: 3 }, [3, 21, 7], 9),
+            (Spline { grid: 1, order: 1 }, [1, 3, 1], 1),
+            (Spline { grid: 8, order: 2 }, [2, 5, 8], 3),
+            (Spline { grid: 40, order: 5 }, [1, 4, 3], 5),
+            (Spline { grid: 3, order: 7 }, [2, 6, 32], 16),
         ] {
-            let spline = Spline { grid, order };
-            let (x, upstream) = (random(1, [parts, rows, inputs], 2.6), random(2, [parts, rows, outputs], 1.0));
+            let x = random(1, [parts, rows, inputs], 2.6);
+            let upstream = random(2, [parts, rows, outputs], 1.0);
             let weights = random(3, [parts, (2 + spline.bases()) * inputs, outputs], 1.0);
-            let (stored, input, dy) = (upload(&weights), upload(&x), upload(&upstream));
+            let stored = upload(&weights);
+            let input = upload(&x);
+            let dy = upload(&upstream);
             let group = |first, count| stored.row_range(first * inputs, count * inputs).unwrap();
             let kan = KanWeights { base: group(0, 1), scale: group(1, 1), coefficients: group(2, spline.bases()) };
             let [y, dx, dweights] = [&dy, &input, &stored].map(|like: &Matrix| like.zeros_like(&GPU).unwrap());
             run(|recording| {
-                let (basis, combined) = (spline.expand(recording, &input)?, spline.combine(recording, &kan)?);
-                let tile = foreshock::kernels::Tile::SMALL;
+                let basis = spline.expand(recording, &input)?;
+                let combined = spline.combine(recording, &kan)?;
+                let tile = Tile::SMALL;
                 Matmul::new(&basis, &combined).tile(tile).record(recording, &y)?;
                 let (slices, dcombined) = Slices::of(&GPU, 2, &combined)?;
                 Matmul::new(&basis, &dy).transpose_a().sliced(slices).tile(tile).record(recording, &dcombined)?;
@@ -54,15 +59,15 @@ fn the_layer_and_its_gradients_match_for_any_grid_and_order() {
             });
             assert_close("output", &download(&y), &layer(spline, &x, &weights));
             assert_gradient("input", &dx, &x, |x| inner(&layer(spline, x, &weights), &upstream));
-            for first in 0..3 {
-                let count = if first == 2 { spline.bases() * inputs } else { inputs };
-                let own: Parts = weights.iter().map(|part| part.rows(first * inputs, count).into()).collect();
-                assert_gradient("weights", &dweights.row_range(first * inputs, count).unwrap(), &own, |own| {
+            let groups =
+                [("base", 0, inputs), ("scale", inputs, inputs), ("coefficients", 2 * inputs, spline.bases() * inputs)];
+            for (name, first, count) in groups {
+                let of_group: Parts = weights.iter().map(|part| part.rows(first, count).into()).collect();
+                assert_gradient(name, &dweights.row_range(first, count).unwrap(), &of_group, |moved| {
                     let mut weights = weights.clone();
-                    weights
-                        .iter_mut()
-                        .zip(own)
-                        .for_each(|(part, own)| part.rows_mut(first * inputs, count).copy_from(own));
+                    for (part, moved) in weights.iter_mut().zip(moved) {
+                        part.rows_mut(first, count).copy_from(moved);
+                    }
                     inner(&layer(spline, &x, &weights), &upstream)
                 });
             }

@@ -1,3 +1,5 @@
+//! The sparse autoencoder's loss, and Adam.
+
 use foreshock::gpu::Recording;
 use foreshock::kernels::internal::{Adam, SquaredError, sparsity_penalty};
 use nalgebra::DMatrix;
@@ -8,13 +10,15 @@ use crate::support::*;
 fn squared_error_has_its_terms_and_its_gradient() {
     on_every_adapter(|| {
         let size = [1, 23, 71];
-        let (estimate, truth, weights) =
-            (random(1, size, 2.0), random(2, size, 2.0), vec![random(3, [1, 1, 71], 1.0)[0].abs()]);
+        let estimate = random(1, size, 2.0);
+        let truth = random(2, size, 2.0);
+        let weights = vec![random(3, [1, 1, 71], 1.0)[0].abs()];
         let terms = |estimate: &Parts| {
             (&estimate[0] - &truth[0]).map_with_location(|_, j, error| weights[0][j] * error * error)
         };
         let error = SquaredError { estimate: &upload(&estimate), truth: &upload(&truth), weights: &upload(&weights) };
-        let (found, gradient) = (Guarded::new(size), zeros(size));
+        let found = Guarded::new(size);
+        let gradient = zeros(size);
         let errors = run(|recording| error.with_terms(recording, &found.inner));
         assert_close("terms", &found.download(), &[terms(&estimate)]);
         assert_close("errors", &download(&errors), &[terms(&estimate) * DMatrix::from_element(71, 1, 1.0)]);
@@ -39,9 +43,12 @@ fn the_sparsity_penalty_is_a_divergence() {
 #[test]
 fn adam_follows_its_recurrence() {
     on_every_adapter(|| {
-        let (mut expected, mut mean, mut square) =
-            (DMatrix::zeros(1, 267), DMatrix::zeros(1, 267), DMatrix::zeros(1, 267));
-        let (weights, gradients, mut recording) = (zeros([1, 1, 267]), zeros([1, 3, 267]), Recording::new(&GPU));
+        let mut expected = DMatrix::zeros(1, 267);
+        let mut mean = DMatrix::zeros(1, 267);
+        let mut square = DMatrix::zeros(1, 267);
+        let weights = zeros([1, 1, 267]);
+        let gradients = zeros([1, 3, 267]);
+        let mut recording = Recording::new(&GPU);
         let mut adam = Adam::record(&mut recording, &weights, &gradients).unwrap();
         let mut program = recording.finish(&[]).unwrap();
         for step in 1..=9 {

@@ -1,3 +1,5 @@
+//! Matrix products, their epilogues, and views.
+
 use foreshock::gpu::Recording;
 use foreshock::kernels::internal::{add, column_sums, copy};
 use foreshock::kernels::{Activation, Matmul, Matrix, Slices, Tile};
@@ -8,12 +10,36 @@ use crate::support::*;
 
 type Function = fn(f64) -> f64;
 
-fn transposed(parts: &Parts, transpose: bool) -> Parts {
-    parts.iter().map(|part| if transpose { part.transpose() } else { part.clone() }).collect()
+fn transposed(parts: &Parts) -> Parts {
+    parts.iter().map(DMatrix::transpose).collect()
 }
 
 fn product(a: &Parts, b: &Parts) -> Parts {
     a.iter().zip(b).map(|(a, b)| a * b).collect()
+}
+
+/// The operand of a product that is stored transposed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Transposed {
+    Neither,
+    A,
+    B,
+}
+
+fn assert_every_tile_multiplies(a: &Parts, b: &Parts, stored: Transposed) {
+    let left = if stored == Transposed::A { upload(&transposed(a)) } else { upload(a) };
+    let right = if stored == Transposed::B { upload(&transposed(b)) } else { upload(b) };
+    for tile in Tile::ALL {
+        let c = Guarded::new([a.len(), a[0].nrows(), b[0].ncols()]);
+        let plain = Matmul::new(&left, &right).tile(tile);
+        let matmul = match stored {
+            Transposed::Neither => plain,
+            Transposed::A => plain.transpose_a(),
+            Transposed::B => plain.transpose_b(),
+        };
+        run(|recording| matmul.record(recording, &c.inner));
+        assert_close(&format!("{tile:?}"), &c.download(), &product(a, b));
+    }
 }
 
 proptest! {
@@ -21,25 +47,21 @@ proptest! {
 
     #[test]
     fn every_tile_multiplies_any_sizes(
-        parts in 1usize..4, m in 1usize..150, k in 1usize..90, n in 1usize..90, transposition in 0..3,
+        parts in 1usize..4, rows in 1usize..150, depth in 1usize..90, columns in 1usize..90,
+        stored in prop::sample::select(vec![Transposed::Neither, Transposed::A, Transposed::B]),
     ) {
-on_every_adapter(|| {
-        let (a, b) = (random(1, [parts, m, k], 1.0), random(2, [parts, k, n], 1.0));
-        let (left, right) = (upload(&transposed(&a, transposition == 1)), upload(&transposed(&b, transposition == 2)));
-        for tile in Tile::ALL {
-            let (c, plain) = (Guarded::new([parts, m, n]), Matmul::new(&left, &right).tile(tile));
-            let matmul = match transposition { 0 => plain, 1 => plain.transpose_a(), _ => plain.transpose_b() };
-            run(|recording| matmul.record(recording, &c.inner));
-            assert_close(&format!("{tile:?}"), &c.download(), &product(&a, &b));
-        }
-    });
-}
+        let a = random(1, [parts, rows, depth], 1.0);
+        let b = random(2, [parts, depth, columns], 1.0);
+        on_every_adapter(|| assert_every_tile_multiplies(&a, &b, stored));
+    }
 }
 
 #[test]
 fn epilogues_match_their_formulas() {
     on_every_adapter(|| {
-        let (a, b, bias) = (random(1, [2, 37, 13], 1.0), random(2, [2, 13, 19], 1.0), random(3, [2, 1, 19], 1.0));
+        let a = random(1, [2, 37, 13], 1.0);
+        let b = random(2, [2, 13, 19], 1.0);
+        let bias = random(3, [2, 1, 19], 1.0);
         let cases: [(Activation, f64, Function); 6] = [
             (Activation::Sigmoid, 1.0, sigmoid),
             (Activation::Sigmoid, 1e6, sigmoid),
@@ -49,7 +71,8 @@ fn epilogues_match_their_formulas() {
             (Activation::Clamp, 16384.0, |x| x.clamp(-1e4, 1e4)),
         ];
         for (activation, scale, function) in cases {
-            let (a, c): (Parts, _) = (a.iter().map(|part| part * scale).collect(), Guarded::new([2, 37, 19]));
+            let a: Parts = a.iter().map(|part| part * scale).collect();
+            let c = Guarded::new([2, 37, 19]);
             let [left, right, row] = [&a, &b, &bias].map(|parts| upload(parts));
             run(|recording| {
                 Matmul::new(&left, &right)
@@ -60,7 +83,7 @@ fn epilogues_match_their_formulas() {
                     .record(recording, &c.inner)
             });
             let finish = |(sums, bias): (DMatrix<f64>, &DMatrix<f64>)| {
-                sums.map_with_location(|_, j, x| 7.0 + function(x + bias[j]))
+                sums.map_with_location(|_, j, x| SENTINEL + function(x + bias[j]))
             };
             assert_close(
                 &format!("{activation:?}"),
@@ -74,7 +97,8 @@ fn epilogues_match_their_formulas() {
 #[test]
 fn activations_have_their_gradients() {
     on_every_adapter(|| {
-        let (x, upstream) = (random(1, [2, 9, 7], 2.0), random(2, [2, 9, 7], 1.0));
+        let x = random(1, [2, 9, 7], 2.0);
+        let upstream = random(2, [2, 9, 7], 1.0);
         let cases: [(Activation, Function); 2] = [(Activation::Sigmoid, sigmoid), (Activation::Relu, |x| x.max(0.0))];
         for (activation, function) in cases {
             let apply = |x: &Parts| x.iter().map(|part| part.map(function)).collect::<Parts>();
@@ -88,12 +112,14 @@ fn activations_have_their_gradients() {
 #[test]
 fn slices_add_up_to_the_whole() {
     on_every_adapter(|| {
-        let (a, b) = (random(1, [2, 203, 9], 1.0), random(2, [2, 203, 9], 1.0));
-        let (left, right) = (upload(&a), upload(&b));
+        let a = random(1, [2, 203, 9], 1.0);
+        let b = random(2, [2, 203, 9], 1.0);
+        let left = upload(&a);
+        let right = upload(&b);
         for tile in Tile::ALL {
             let (slices, c) = Slices::of(&GPU, 5, &zeros([2, 9, 9])).unwrap();
             run(|recording| Matmul::new(&left, &right).transpose_a().sliced(slices).tile(tile).record(recording, &c));
-            assert_close("product", &sum_of_slices(&c, 5), &product(&transposed(&a, true), &b));
+            assert_close("product", &sum_of_slices(&c, 5), &product(&transposed(&a), &b));
         }
         let (slices, sums) = Slices::of(&GPU, 5, &zeros([2, 1, 9])).unwrap();
         run(|recording| column_sums(recording, &left, Some(&right), &sums, slices));
@@ -107,14 +133,17 @@ fn sums_longer_than_lavapipes_loop_cap_are_whole_or_refused() {
     on_every_adapter(|| {
         for (tile, depth) in Tile::ALL.into_iter().zip([131_072, 32_768, 32_768]) {
             let ones = |depth| upload(&[DMatrix::from_element(depth, 1, 1.0)]);
-            let (longest, longer, c) = (ones(depth), ones(depth + 1), zeros([1, 1, 1]));
+            let longest = ones(depth);
+            let longer = ones(depth + 1);
+            let c = zeros([1, 1, 1]);
             run(|recording| Matmul::new(&longest, &longest).transpose_a().tile(tile).record(recording, &c));
             assert_eq!(c.read().unwrap(), [depth as f32], "{tile:?}");
             assert!(
                 Matmul::new(&longer, &longer).transpose_a().tile(tile).record(&mut Recording::new(&GPU), &c).is_err()
             );
         }
-        let (ones, sum) = (upload(&[DMatrix::from_element(200_000, 1, 1.0)]), zeros([1, 1, 1]));
+        let ones = upload(&[DMatrix::from_element(200_000, 1, 1.0)]);
+        let sum = zeros([1, 1, 1]);
         run(|recording| column_sums(recording, &ones, None, &sum, Slices::WHOLE));
         assert_eq!(sum.read().unwrap(), [200_000.0]);
     });
@@ -141,10 +170,12 @@ fn views_turn_parts_and_grids_fold_past_the_workgroup_limit() {
 #[test]
 fn a_sum_may_have_more_slices_than_it_fills() {
     on_every_adapter(|| {
-        let (a, b) = (random(1, [1, 9, 4], 1.0), random(2, [1, 9, 4], 1.0));
+        let a = random(1, [1, 9, 4], 1.0);
+        let b = random(2, [1, 9, 4], 1.0);
         let like = Matrix::zeros(&GPU, 4, 4).unwrap();
         let (slices, first) = Slices::of(&GPU, 8, &like).unwrap();
-        let (left, right) = (upload(&a), upload(&b));
+        let left = upload(&a);
+        let right = upload(&b);
         run(|recording| Matmul::new(&left, &right).transpose_a().sliced(slices).record(recording, &first));
         let terms = first.buffer().read().unwrap();
         let corner: f32 = terms.iter().step_by(slices.step).sum();

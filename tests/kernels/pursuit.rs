@@ -1,3 +1,5 @@
+//! Orthogonal matching pursuit.
+
 use foreshock::kernels::internal::{MAX_ATOMS, MAX_SPARSITY, pursuit};
 use nalgebra::DMatrix;
 use serde_json::Value;
@@ -22,7 +24,8 @@ fn the_codes_are_scikit_learns() {
             let values: Vec<f64> = serde_json::from_value(list.clone()).unwrap();
             DMatrix::from_row_slice(rows, values.len() / rows, &values)
         };
-        let (atoms, signals) = (with_unit_rows(matrix(&reference["atoms"], 27)), matrix(&reference["signals"], 12));
+        let atoms = with_unit_rows(matrix(&reference["atoms"], 27));
+        let signals = matrix(&reference["signals"], 12);
         for sparsity in [1, 4, 9] {
             let expected = matrix(&reference["codes"][sparsity.to_string()], 12);
             assert_close("codes", &codes(&signals, &atoms, sparsity), &[expected]);

@@ -1,3 +1,5 @@
+//! Rings, and the kernels over trailing windows.
+
 use foreshock::gpu::{GpuResult, Recording};
 use foreshock::kernels::internal::SubsetSingularValues;
 use foreshock::kernels::{MAX_WINDOW, Matrix, Place, Places, Ring, Room, SingularValues};
@@ -27,14 +29,15 @@ fn over_windows(
 
 /// Each singular value is within 1e-4 of its own size, or within `f32` rounding of the largest.
 fn assert_singular_values(data: &DMatrix<f64>, window: usize, last: usize) {
-    let (columns, mut flag) = (data.ncols(), None);
+    let columns = data.ncols();
+    let mut unconverged = None;
     let found = over_windows(data, window, last, |recording, ring, places| {
         let affine = upload(&[DMatrix::from_fn(2, columns, |row, _| [2.0, 0.0][row])]);
         let output = zeros([1, last, columns]);
-        flag = Some(SingularValues { places, ring, affine: &affine }.record(recording, &output)?);
+        unconverged = Some(SingularValues { places, ring, affine: &affine }.record(recording, &output)?);
         Ok(output)
     });
-    assert_eq!(flag.unwrap().read().unwrap(), [0.0]);
+    assert_eq!(unconverged.unwrap().read().unwrap(), [0.0]);
     for (row, end) in found.row_iter().zip(data.nrows() - last + 1..) {
         let mut centred = data.rows_range(end.saturating_sub(window)..end).into_owned();
         let size = centred.norm();
@@ -100,13 +103,13 @@ fn the_longest_window_is_whole() {
 #[test]
 fn each_subset_of_columns_has_the_singular_values_of_its_own_window() {
     on_every_adapter(|| {
-        let cases = [(2, 5, 1), (5, 150, 4), (7, 20, 6), (10, 7, 9), (32, 40, 30)];
-        for (columns, window, size) in cases {
-            let (data, flag) = (random(1, [1, window + 40, columns], 1.0).remove(0).add_scalar(0.5), zeros([1, 1, 1]));
+        for (columns, window, size) in [(2, 5, 1), (5, 150, 4), (7, 20, 6), (10, 7, 9), (32, 40, 30)] {
+            let data = random(1, [1, window + 40, columns], 1.0).remove(0).add_scalar(0.5);
+            let unconverged = zeros([1, 1, 1]);
             let subsets: Vec<Vec<_>> = (0..3).map(|first| (0..size).map(|i| (first + i) % columns).collect()).collect();
             let mut output = None;
             over_windows(&data, window, data.nrows(), |recording, ring, places| {
-                let values = SubsetSingularValues { places, ring, subsets: &subsets, unconverged: &flag };
+                let values = SubsetSingularValues { places, ring, subsets: &subsets, unconverged: &unconverged };
                 Ok(output.insert(values.record(recording)?).clone())
             });
             let expected = |subset: &Vec<usize>| {
@@ -115,7 +118,7 @@ fn each_subset_of_columns_has_the_singular_values_of_its_own_window() {
                 DMatrix::from_fn(data.nrows(), size, |row, index| values[row].get(index).copied().unwrap_or(0.0))
             };
             assert_close("values", &download(&output.unwrap()), &subsets.iter().map(expected).collect::<Vec<_>>());
-            assert_eq!(flag.read().unwrap(), [0.0]);
+            assert_eq!(unconverged.read().unwrap(), [0.0]);
         }
     });
 }
@@ -142,7 +145,8 @@ fn means_and_lags_stop_at_the_start_of_the_run() {
 fn streams_in_one_ring_do_not_mix_even_where_positions_wrap() {
     on_every_adapter(|| {
         let ring = Ring::new(&GPU, Room { streams: 4, chunk: 2 }, 1, 1, 2).unwrap();
-        let (places, means) = (Places::new(&GPU, 4, 4).unwrap(), zeros([1, 4, 1]));
+        let places = Places::new(&GPU, 4, 4).unwrap();
+        let means = zeros([1, 4, 1]);
         let rows = [(3, u64::MAX, 0), (1, 0, 0), (3, 0, 1), (1, 1, 1)];
         places.set(rows.into_iter().map(|(stream, position, earlier)| Place { stream, position, earlier })).unwrap();
         run(|recording| {

@@ -26,7 +26,7 @@ fn random_config(rng: &mut fastrand::Rng, method: Method) -> Config {
 
 fn fitted(config: &Config, sensors: usize) -> Model {
     let history = table(sensors, stationary(1, 500, sensors));
-    Fit::new(&checked_native(false), config).transfer(&transfer()).run(&[history]).unwrap()
+    Fit::new(&checked_native(), config).transfer(&transfer()).run(&[history]).unwrap()
 }
 
 fn assert_every_path_agrees(case: &str, model: &Model) {

@@ -2,11 +2,13 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{AffDad, dictionary};
+use super::AffDad;
+use super::dictionary::KSvd;
 use crate::Result;
 use crate::arrays::Arrays;
+use crate::detectors::conversion::by_columns;
 use crate::detectors::quadratic::Affine;
-use crate::detectors::stage::{Stage, beside, chain, mapping};
+use crate::detectors::stage::{Stage, side_by_side};
 use crate::detectors::{Job, Runs};
 use crate::gpu::Gpu;
 use crate::kernels::Activation::{Identity, Root};
@@ -19,8 +21,12 @@ const DICTIONARY_ROWS: usize = 4096;
 impl AffDad {
     /// Learns the feature stages.
     pub(super) fn fit_features(&self, job: &Job, runs: &Runs, rng: &mut fastrand::Rng) -> Result<Arrays> {
-        let (moments, mut arrays) = (runs.lagged_moments(0), Arrays::default());
-        let mut grid = self.align(job.context.columns("aff-dad.regions", &self.regions)?, &moments.covariance, rng)?;
+        let moments = runs.lagged_moments(0);
+        let mut arrays = Arrays::default();
+
+        // Alignment and normalisation give a map from the sensors to the cells of a grid.
+        let regions = job.context.columns("aff-dad.regions", &self.regions)?;
+        let mut grid = self.align(regions, &moments.covariance, rng)?;
         if self.normalise {
             for mut cell in grid.column_iter_mut() {
                 // A cell that never varies is zero throughout, as in the paper.
@@ -28,6 +34,8 @@ impl AffDad {
                 cell *= if deviation > 1e-9 { deviation.recip() } else { 0.0 };
             }
         }
+
+        // Reduction and fusion give a basis of cells x features.
         let mut basis = DMatrix::identity(grid.ncols(), grid.ncols());
         if self.reduce {
             let pca = Pca::of(&(grid.transpose() * &moments.covariance * &grid));
@@ -39,9 +47,10 @@ impl AffDad {
             let centred = |sensor, row: usize| f64::from(sample[row][sensor]) - moments.mean[sensor];
             let signals = reduction.tr_mul(&DMatrix::from_fn(runs.sensors, sample.len(), centred));
             let atoms = self.atoms.unwrap_or(basis.ncols().min(MAX_ATOMS));
-            let learnt = dictionary::learn(job.gpu, &signals, [atoms, self.sparsity.min(atoms), self.rounds], rng)?;
-            arrays.put("dictionary", &[basis.ncols()], learnt.iter().map(|&value| value as f32).collect());
-            basis *= learnt;
+            let k_svd = KSvd { atoms, sparsity: self.sparsity.min(atoms), rounds: self.rounds };
+            let dictionary = k_svd.learn(job.gpu, &signals, rng)?;
+            arrays.put("dictionary", &[basis.ncols()], by_columns(&dictionary));
+            basis *= dictionary;
         }
         Affine::store(&mut arrays, "reduction", &moments.mean, &[reduction]);
         if self.reduce || self.fuse {
@@ -53,33 +62,40 @@ impl AffDad {
 
     /// The fused features of each row.
     pub(crate) fn fuse_runs(&self, gpu: &Gpu, runs: &Runs, arrays: &Arrays) -> Result<Runs> {
-        runs.through(gpu, |_| Ok(self.features(gpu, runs.sensors, arrays)?.0))
+        runs.through(gpu, |_| self.features(gpu, runs.sensors, arrays))
     }
 
-    /// The stage from the sensors to the fused features, and their number. The last is the length of all that
+    /// The stage from the sensors to the fused features. The last is the length of all that
     /// reduction and coding lose of the grid, since a fault may lie wholly in that.
-    pub(super) fn features(&self, gpu: &Gpu, sensors: usize, arrays: &Arrays) -> Result<(Stage, usize)> {
-        let (mut coding, mut count) = mapping(gpu, arrays, "reduction", sensors, Identity)?;
-        if self.fuse {
-            let dictionary = Matrix::from_rows(gpu, count, arrays.rows("dictionary", &[count])?)?;
-            count = dictionary.rows();
-            let sparsity = self.sparsity.min(count);
-            coding =
-                chain(vec![coding, Box::new(move |recording, _, y| Ok(pursuit(recording, y, &dictionary, sparsity)?))]);
-        } else if !self.reduce {
-            return Ok((coding, count));
+    pub(super) fn features(&self, gpu: &Gpu, sensors: usize, arrays: &Arrays) -> Result<Stage> {
+        let mut coding = Stage::affine(gpu, arrays, "reduction", sensors, Identity)?;
+        if !self.reduce && !self.fuse {
+            return Ok(coding);
         }
-        let (grid, cells) = mapping(gpu, arrays, "grid", sensors, Identity)?;
-        let (synthesis, _) = mapping(gpu, arrays, "synthesis", count, Identity)?;
-        let (ones, one) = (Matrix::from_rows(gpu, cells, &vec![1.0; cells])?, Matrix::from_rows(gpu, 1, &[1.0])?);
-        let features: Stage = Box::new(move |recording, places, x| {
-            let (codes, truth) = (coding(recording, places, x)?, &grid(recording, places, x)?);
-            let (estimate, terms) = (&synthesis(recording, places, &codes)?, truth.zeros_like(recording.gpu())?);
-            let squares = SquaredError { estimate, truth, weights: &ones }.with_terms(recording, &terms)?;
-            let lost = squares.zeros_like(recording.gpu())?;
-            Matmul::new(&squares, &one).activation(Root).record(recording, &lost)?;
-            beside(recording, &codes, &lost)
-        });
-        Ok((features, count + 1))
+        if self.fuse {
+            let components = coding.outputs;
+            let dictionary = Matrix::from_rows(gpu, components, arrays.rows("dictionary", &[components])?)?;
+            let atoms = dictionary.rows();
+            let sparsity = self.sparsity.min(atoms);
+            coding = coding.then(Stage::new(atoms, move |recording, _, reduced| {
+                Ok(pursuit(recording, reduced, &dictionary, sparsity)?)
+            }));
+        }
+        let grid = Stage::affine(gpu, arrays, "grid", sensors, Identity)?;
+        let synthesis = Stage::affine(gpu, arrays, "synthesis", coding.outputs, Identity)?;
+        let cell_weights = Matrix::from_rows(gpu, grid.outputs, &vec![1.0; grid.outputs])?;
+        let one = Matrix::from_rows(gpu, 1, &[1.0])?;
+        Ok(Stage::new(coding.outputs + 1, move |recording, places, rows| {
+            let codes = coding.record(recording, places, rows)?;
+            let truth = &grid.record(recording, places, rows)?;
+            let estimate = &synthesis.record(recording, places, &codes)?;
+            let terms = truth.zeros_like(recording.gpu())?;
+            let squared_loss =
+                SquaredError { estimate, truth, weights: &cell_weights }.with_terms(recording, &terms)?;
+            // A product with 1 is only there for its activation.
+            let loss = squared_loss.zeros_like(recording.gpu())?;
+            Matmul::new(&squared_loss, &one).activation(Root).record(recording, &loss)?;
+            side_by_side(recording, &codes, &loss)
+        }))
     }
 }

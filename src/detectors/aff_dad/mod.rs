@@ -9,15 +9,16 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 pub use settings::{AffDad, Alignment};
 
 use super::quadratic::{Affine, store_statistics};
-use super::stage::{Stage, chain, mapping, quadratic};
+use super::stage::Stage;
 use super::{
     CLUSTERS, Chunk, ClusterRule, Detector, Gaps, HeldOut, Job, Outputs, Profile, Rings, Runs, Scoring, Statistic,
-    shrink,
+    shrink, too_short,
 };
+use crate::Result;
 use crate::arrays::Arrays;
 use crate::gpu::Recording;
 use crate::kernels::Activation::{Clamp, Identity};
@@ -25,13 +26,18 @@ use crate::kernels::{Matrix, SquaredError, add, copy};
 use crate::stats::clusters::Clusters;
 use crate::stats::moments::{Moments, inverse, quantile};
 use crate::stats::pca::Pca;
-use crate::{Error, Result};
 use predictor::{Predictor, TAPS};
 
 /// The rounds in which the usual errors are chosen again.
 const CONCENTRATIONS: usize = 10;
 /// The share of each error's variance that counts as noise, so that an atom in rare use does not rule the score.
 const RIDGE: f64 = 0.01;
+/// With fewer errors than this for each feature, none can be spared from the covariance.
+const ROWS_PER_FEATURE: usize = 20;
+/// The errors whose distances are found in one product.
+const BLOCK_ROWS: usize = 1024;
+/// The longest run must hold the predictor's past this many times.
+const PASTS_PER_RUN: usize = 6;
 
 impl AffDad {
     /// The number of trainable values in the predictor for this many features.
@@ -49,7 +55,7 @@ impl AffDad {
         if self.predict {
             return Predictor::new(self, features).load(rings, &arrays.nested("network"));
         }
-        Ok(Box::new(|recording, _, x| Ok(x.zeros_like(recording.gpu())?)))
+        Ok(Stage::new(features, |recording, _, rows| Ok(rows.zeros_like(recording.gpu())?)))
     }
 
     /// Stores the score, a squared Mahalanobis distance among the usual `errors`, and returns each error's.
@@ -57,21 +63,22 @@ impl AffDad {
     /// The usual ones are found by the concentration steps of the minimum covariance determinant, so that anomalies
     /// among the training rows do not pass for normal spread.
     fn fit_score(&self, errors: &Runs, arrays: &mut Arrays) -> Vec<f64> {
-        let (n, rows) = (errors.sensors, errors.windows(1).collect::<Vec<_>>());
-        let ridge = DMatrix::from_diagonal(&errors.lagged_moments(0).covariance.diagonal().add_scalar(1e-6)) * RIDGE;
-        let (mut scores, mut edge) = (vec![0.0; rows.len()], 0.0);
-        // A few rows have no covariance to spare.
-        for _ in 0..if rows.len() >= 20 * n { CONCENTRATIONS } else { 1 } {
-            let usual = Moments::of(n, rows.iter().zip(&scores).filter(|(_, s)| **s <= edge).map(|(row, _)| *row));
-            let factor = Pca::of(&(usual.covariance + &ridge)).whitening();
-            let whitening = factor.transpose();
-            for (rows, scores) in rows.chunks(1024).zip(scores.chunks_mut(1024)) {
-                let block =
-                    &whitening * DMatrix::from_fn(n, rows.len(), |i, row| f64::from(rows[row][i]) - usual.mean[i]);
-                scores.iter_mut().zip(block.column_iter()).for_each(|(score, error)| *score = error.norm_squared());
-            }
-            edge = quantile(&mut scores.clone(), self.support);
-            store_statistics(arrays, &usual.mean, &[factor]);
+        let features = errors.sensors;
+        let rows: Vec<_> = errors.windows(1).collect();
+        let variances = errors.lagged_moments(0).covariance.diagonal();
+        let ridge = DMatrix::from_diagonal(&variances.add_scalar(1e-6)) * RIDGE;
+        let rounds = if rows.len() >= ROWS_PER_FEATURE * features { CONCENTRATIONS } else { 1 };
+        // In the first round, every error is usual.
+        let mut scores = vec![0.0; rows.len()];
+        let mut highest_usual = 0.0;
+        for _ in 0..rounds {
+            let usual_rows =
+                rows.iter().zip(&scores).filter(|&(_, &score)| score <= highest_usual).map(|(&row, _)| row);
+            let usual = Moments::of(features, usual_rows);
+            let whitening = Pca::of(&(usual.covariance + &ridge)).whitening();
+            scores = squared_distances(&rows, &usual.mean, &whitening);
+            highest_usual = quantile(&mut scores.clone(), self.support);
+            store_statistics(arrays, &usual.mean, &[whitening]);
         }
         scores
     }
@@ -79,8 +86,9 @@ impl AffDad {
     /// Stores the first clusters: those of the training rows with the highest `scores`.
     fn fit_clusters(&self, runs: &Runs, scores: &[f64], arrays: &mut Arrays) {
         let rows = runs.runs.iter().flat_map(|run| run.chunks(runs.sensors).skip(self.lead()));
-        let (mut ranked, mut clusters) = (scores.iter().zip(rows).collect::<Vec<_>>(), Clusters::default());
-        ranked.sort_by(|a, b| b.0.total_cmp(a.0));
+        let mut ranked: Vec<_> = scores.iter().zip(rows).collect();
+        ranked.sort_by(|(score, _), (other, _)| other.total_cmp(score));
+        let mut clusters = Clusters::default();
         for (_, row) in ranked.into_iter().take(self.anomalies) {
             clusters.assign(row, self.radius, self.clusters);
         }
@@ -103,34 +111,43 @@ impl Detector for AffDad {
     }
 
     fn plan(&mut self, _: &mut Job, runs: &Runs) -> Result<Vec<String>> {
-        let (longest, least) = (runs.lengths().max().unwrap_or(0), 6 * TAPS);
         if !self.predict {
             return Ok(Vec::new());
-        } else if longest < least {
-            return Err(Error::Data(format!("aff-dad needs a run of {least} rows, and the longest has {longest}")));
         }
-        let past = shrink("aff-dad's past", &mut self.past, longest / 6);
-        Ok(past.into_iter().chain(shrink("aff-dad's start", &mut self.start, longest / 2)).collect())
+        let longest = runs.longest();
+        if longest < PASTS_PER_RUN * TAPS {
+            return Err(too_short("aff-dad", PASTS_PER_RUN * TAPS, longest));
+        }
+        let past_note = shrink("aff-dad's past", &mut self.past, longest / PASTS_PER_RUN);
+        let start_note = shrink("aff-dad's start", &mut self.start, longest / 2);
+        Ok(past_note.into_iter().chain(start_note).collect())
     }
 
     fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays> {
-        let (gpu, mut rng) = (job.gpu, fastrand::Rng::with_seed(job.seed));
+        let gpu = job.gpu;
+        let mut rng = fastrand::Rng::with_seed(job.seed);
+
+        // Fuse each row into features, and standardise them.
         let mut arrays = self.fit_features(job, runs, &mut rng)?;
         let fused = self.fuse_runs(gpu, runs, &arrays)?;
-        let (count, (mean, scaling)) = (fused.sensors, fused.standardising());
-        Affine::store(&mut arrays, "scaling", &mean, &[scaling]);
-        let features = fused.through(gpu, |_| Ok(mapping(gpu, &arrays, "scaling", count, Clamp)?.0))?;
+        let count = fused.sensors;
+        fused.standardisation().store(&mut arrays, "scaling");
+        let features = fused.through(gpu, |_| Stage::affine(gpu, &arrays, "scaling", count, Clamp))?;
         fit_decoder(runs, &features, &mut arrays)?;
+
+        // Learn to predict them from the rows before.
         if self.predict {
-            let late = features.runs.iter().filter_map(|run| Some(run.get(self.start * count..)?.to_vec()));
-            let late = Runs::derived(count, late.collect());
-            arrays.nest("network", Predictor::new(self, count).train(job, &late, self.learning_rate, &mut rng)?);
+            let after_start = features.runs.iter().filter_map(|run| run.get(self.start * count..));
+            let training = Runs::derived(count, after_start.map(<[f32]>::to_vec).collect());
+            arrays.nest("network", Predictor::new(self, count).train(job, &training, self.learning_rate, &mut rng)?);
         }
+
+        // Learn what errors are usual, and cluster the rows with the largest.
         let errors = features.through(gpu, |rings| {
             let prediction = self.prediction(rings, count, &arrays)?;
-            Ok(Box::new(move |recording, places, x| {
-                let predicted = prediction(recording, places, x)?;
-                difference(recording, x, &predicted)
+            Ok(Stage::new(count, move |recording, places, features| {
+                let predicted = prediction.record(recording, places, features)?;
+                difference(recording, features, &predicted)
             }))
         })?;
         let scores = self.fit_score(&errors, &mut arrays);
@@ -139,27 +156,44 @@ impl Detector for AffDad {
     }
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
-        let (gpu, (fused, count)) = (rings.gpu.clone(), self.features(&rings.gpu, sensors, arrays)?);
-        Ok(Box::new(Loaded {
-            features: chain(vec![fused, mapping(&gpu, arrays, "scaling", count, Clamp)?.0]),
+        let gpu = &rings.gpu.clone();
+        let fused = self.features(gpu, sensors, arrays)?;
+        let count = fused.outputs;
+        Ok(Box::new(AffDadScoring {
+            features: fused.then(Stage::affine(gpu, arrays, "scaling", count, Clamp)?),
             prediction: self.prediction(rings, count, arrays)?,
-            score: quadratic(&gpu, arrays, count, Identity)?.0,
-            decoder: mapping(&gpu, arrays, "decoder", count, Identity)?.0,
-            ones: Matrix::from_rows(&gpu, sensors, &vec![1.0; sensors])?,
+            score: Stage::quadratic(gpu, arrays, count, Identity)?,
+            decoder: Stage::affine(gpu, arrays, "decoder", count, Identity)?,
+            ones: Matrix::from_rows(gpu, sensors, &vec![1.0; sensors])?,
             warming: self.lead(),
         }))
     }
 }
 
-/// Stores the regression of the sensors on their standardised `features`.
+/// ‖whiteningᵀ (row - mean)‖² for each of `rows`.
+fn squared_distances(rows: &[&[f32]], mean: &DVector<f64>, whitening: &DMatrix<f64>) -> Vec<f64> {
+    let transposed = whitening.transpose();
+    let mut distances = Vec::with_capacity(rows.len());
+    for block in rows.chunks(BLOCK_ROWS) {
+        let centred =
+            DMatrix::from_fn(mean.len(), block.len(), |column, row| f64::from(block[row][column]) - mean[column]);
+        distances.extend((&transposed * centred).column_iter().map(|whitened| whitened.norm_squared()));
+    }
+    distances
+}
+
+/// Stores the ridge regression of the sensors on their standardised `features`.
 fn fit_decoder(runs: &Runs, features: &Runs, arrays: &mut Arrays) -> Result<()> {
-    let (n, moments) = (features.sensors, features.beside(runs).lagged_moments(0));
-    let precision = inverse(moments.covariance.view((0, 0), (n, n)) + DMatrix::identity(n, n) * RIDGE)?;
-    let decoder = precision * moments.covariance.view((0, n), (n, runs.sensors));
-    Affine::store(arrays, "decoder", &moments.mean.rows(0, n).into(), &[decoder]);
+    let count = features.sensors;
+    let joint = features.beside(runs).lagged_moments(0);
+    let among_features = joint.covariance.view((0, 0), (count, count));
+    let with_sensors = joint.covariance.view((0, count), (count, runs.sensors));
+    let decoder = inverse(among_features + DMatrix::identity(count, count) * RIDGE)? * with_sensors;
+    Affine::store(arrays, "decoder", &joint.mean.rows(0, count).into(), &[decoder]);
     Ok(())
 }
 
+/// Records a - b.
 fn difference(recording: &mut Recording, a: &Matrix, b: &Matrix) -> Result<Matrix> {
     let difference = a.zeros_like(recording.gpu())?;
     copy(recording, a, &difference)?;
@@ -167,25 +201,29 @@ fn difference(recording: &mut Recording, a: &Matrix, b: &Matrix) -> Result<Matri
     Ok(difference)
 }
 
-struct Loaded {
+/// A fitted AFF-DAD on the device.
+struct AffDadScoring {
+    /// From the sensors to the standardised features.
     features: Stage,
     prediction: Stage,
+    /// From the prediction's error to its squared Mahalanobis distance.
     score: Stage,
     /// From predicted features to the sensors that they stand for. A sensor's blame is its squared error there.
     decoder: Stage,
+    /// The weight of each sensor's squared error.
     ones: Matrix,
     warming: usize,
 }
 
-impl Scoring for Loaded {
+impl Scoring for AffDadScoring {
     fn record(&self, recording: &mut Recording, &Chunk { places, rows, .. }: &Chunk) -> Result<Outputs> {
-        let features = (self.features)(recording, places, rows)?;
-        let predicted = (self.prediction)(recording, places, &features)?;
+        let features = self.features.record(recording, places, rows)?;
+        let predicted = self.prediction.record(recording, places, &features)?;
         let errors = difference(recording, &features, &predicted)?;
-        let (estimate, contributions) =
-            (&(self.decoder)(recording, places, &predicted)?, rows.zeros_like(recording.gpu())?);
+        let estimate = &self.decoder.record(recording, places, &predicted)?;
+        let contributions = rows.zeros_like(recording.gpu())?;
         SquaredError { estimate, truth: rows, weights: &self.ones }.with_terms(recording, &contributions)?;
-        Ok(Outputs { statistics: (self.score)(recording, places, &errors)?, contributions, unconverged: None })
+        Ok(Outputs { statistics: self.score.record(recording, places, &errors)?, contributions, unconverged: None })
     }
 
     fn warming(&self) -> usize {

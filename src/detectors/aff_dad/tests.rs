@@ -9,7 +9,8 @@ use crate::stats::random::normal;
 #[test]
 fn k_svd_recovers_a_planted_dictionary() {
     // The experiment of Aharon, Elad and Bruckstein: 50 atoms in 20 dimensions, three to a signal, noise at 20 dB.
-    let (gpu, mut rng) = (Gpu::new().unwrap(), fastrand::Rng::with_seed(1));
+    let gpu = Gpu::new().unwrap();
+    let mut rng = fastrand::Rng::with_seed(1);
     let mut planted = DMatrix::from_fn(20, 50, |_, _| normal(&mut rng));
     planted.column_iter_mut().for_each(|mut atom| atom /= atom.norm());
     let mut signal = |_| {
@@ -18,7 +19,7 @@ fn k_svd_recovers_a_planted_dictionary() {
     };
     let signals = DMatrix::from_columns(&(0..1500).map(&mut signal).collect::<Vec<_>>());
     let [start, learnt] = [0, 80].map(|rounds| {
-        let atoms = dictionary::learn(&gpu, &signals, [50, 3, rounds], &mut rng).unwrap();
+        let atoms = dictionary::KSvd { atoms: 50, sparsity: 3, rounds }.learn(&gpu, &signals, &mut rng).unwrap();
         planted.tr_mul(&atoms).row_iter().filter(|likeness| likeness.amax() > 0.99).count()
     });
     println!("recovered {learnt} of 50 atoms");
@@ -28,9 +29,11 @@ fn k_svd_recovers_a_planted_dictionary() {
 fn aligned(alignment: Alignment, samples: usize) -> DMatrix<f64> {
     // Sensor 3 is twice sensor 0, and sensors 7 to 9 are in no region.
     let mut covariance = DMatrix::identity(10, 10);
-    (covariance[(0, 3)], covariance[(3, 0)], covariance[(3, 3)]) = (2.0, 2.0, 4.1);
-    let (settings, regions) =
-        (AffDad { alignment, samples, ..AffDad::default() }, vec![vec![0, 1, 2, 3], vec![6, 5, 4]]);
+    covariance[(0, 3)] = 2.0;
+    covariance[(3, 0)] = 2.0;
+    covariance[(3, 3)] = 4.1;
+    let settings = AffDad { alignment, samples, ..AffDad::default() };
+    let regions = vec![vec![0, 1, 2, 3], vec![6, 5, 4]];
     settings.align(regions, &covariance, &mut fastrand::Rng::with_seed(1)).unwrap()
 }
 

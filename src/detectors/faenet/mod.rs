@@ -1,4 +1,4 @@
-//! FAENet: FENet with more features, which a network has learnt from a known fault and which tell of its label.
+//! FAENet: FENet with more features, which a network has learnt from a known fault.
 
 mod extractor;
 
@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use super::quadratic::Affine;
-use super::stage::{Stage, averaging, beside, chain, mapping};
+use super::stage::Stage;
 use super::{Detector, Fenet, Job, Profile, Rings, Runs, Scoring, TransferRuns};
 use crate::arrays::Arrays;
 use crate::error::within;
@@ -15,7 +15,7 @@ use crate::kernels::Activation::{Clamp, Identity};
 use crate::stats::information::screen;
 use crate::stats::moments::inverse;
 use crate::{Error, Result};
-use extractor::{Extractor, TAPS, WINDOW};
+use extractor::{Extractor, WIDE_TAPS, WINDOW};
 
 /// The most varying sensors. A training step holds 96 windows of each.
 const MAX_SENSORS: usize = 256;
@@ -57,69 +57,85 @@ impl Default for Faenet {
 
 impl Faenet {
     /// Trains the extractor and screens its features. It sees the source and the target data, and no training row.
-    fn transfer(&self, job: &mut Job) -> Result<Arrays> {
-        let (gpu, context) = (job.gpu, job.context);
-        let TransferRuns { normal, faulty, target } = context.transfer(2 * WINDOW)?;
-        let residuals = |runs: &Runs, usual: &Runs| {
-            let mut map = Arrays::default();
-            store_residuals(gpu, usual, &mut map)?;
-            runs.through(gpu, |_| Ok(mapping(gpu, &map, "residuals", runs.sensors, Clamp)?.0))
+    fn learn_features(&self, job: &mut Job) -> Result<Arrays> {
+        let gpu = job.gpu;
+        let given = job.context.transfer(2 * WINDOW)?;
+        let residuals = TransferRuns {
+            normal: residuals_of(gpu, &given.normal, &given.normal)?,
+            faulty: residuals_of(gpu, &given.faulty, &given.normal)?,
+            target: residuals_of(gpu, &given.target, &given.target)?,
         };
-        let domains = [residuals(normal, normal)?, residuals(faulty, normal)?, residuals(target, target)?];
-        let (extractor, mut arrays) = (Extractor::new(self, normal.sensors), Arrays::default());
-        let weights = extractor.train(job, self, &domains)?;
+        let extractor = Extractor::new(self, given.normal.sensors);
+        let weights = extractor.train(job, self, &residuals)?;
 
-        let (mut features, mut labels) = (vec![Vec::new(); self.features], Vec::new());
-        for (runs, label) in domains.iter().zip([false, true]) {
+        // Each feature's values over the source rows, and whether each of those rows is faulty.
+        let mut features = vec![Vec::new(); self.features];
+        let mut labels = Vec::new();
+        for (runs, is_faulty) in [(&residuals.normal, false), (&residuals.faulty, true)] {
             for row in runs.through(gpu, |rings| extractor.load(rings, &weights))?.windows(1) {
-                features.iter_mut().zip(row).for_each(|(feature, &value)| feature.push(value));
-                labels.push(label);
+                for (feature, &value) in features.iter_mut().zip(row) {
+                    feature.push(value);
+                }
+                labels.push(is_faulty);
             }
         }
+
         let kept = screen(&features, &labels, self.threshold, self.kept);
-        let gains: Vec<_> = kept.iter().map(|(_, gain)| format!("{gain:.2}")).collect();
-        context.note(if kept.is_empty() {
-            "faenet kept no feature, since none tells enough of the source fault; it works as fenet does".to_owned()
-        } else {
-            format!("faenet kept {} of {} features, with gains of {} bits", kept.len(), self.features, gains.join(", "))
-        });
-        if !kept.is_empty() {
-            let choice =
-                DMatrix::from_fn(self.features, kept.len(), |feature, place| f64::from(kept[place].0 == feature));
-            Affine::store(&mut arrays, "choice", &DVector::zeros(self.features), &[choice]);
-            arrays.nest("network", weights);
+        let mut arrays = Arrays::default();
+        if kept.is_empty() {
+            let note = "faenet kept no feature, since none tells enough of the source fault; it works as fenet does";
+            job.context.note(note.to_owned());
+            return Ok(arrays);
         }
+        let gains: Vec<_> = kept.iter().map(|(_, gain)| format!("{gain:.2}")).collect();
+        let gains = gains.join(", ");
+        job.context.note(format!(
+            "faenet kept {} of {} features, with gains of {gains} bits",
+            kept.len(),
+            self.features
+        ));
+        let mut choice = DMatrix::zeros(self.features, kept.len());
+        for (output, &(feature, _)) in kept.iter().enumerate() {
+            choice[(feature, output)] = 1.0;
+        }
+        Affine::store(&mut arrays, "choice", &DVector::zeros(self.features), &[choice]);
+        arrays.nest("network", weights);
         Ok(arrays)
     }
 
-    /// The stage from the sensors to FENet's base statistics and the kept features, and their number.
-    fn features(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<(Stage, usize)> {
-        let ((base, count), learnt) = (self.net.base(rings, sensors, arrays)?, arrays.nested("extractor"));
+    /// The stage from the sensors to FENet's base statistics and the kept features.
+    fn features(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Stage> {
+        let base = self.net.base(rings, sensors, arrays)?;
+        let learnt = arrays.nested("extractor");
         if learnt.singles.is_empty() {
-            return Ok((base, count));
+            return Ok(base);
         }
-        let (residuals, _) = mapping(&rings.gpu, arrays, "residuals", sensors, Clamp)?;
-        let (choice, kept) = mapping(&rings.gpu, &learnt, "choice", self.features, Identity)?;
+        let residuals = Stage::affine(&rings.gpu, arrays, "residuals", sensors, Clamp)?;
         let network = Extractor::new(self, sensors).load(rings, &learnt.nested("network"))?;
-        let extracted = chain(vec![residuals, network, choice]);
-        let both: Stage = Box::new(move |recording, places, x| {
-            let (base, extracted) = (base(recording, places, x)?, extracted(recording, places, x)?);
-            beside(recording, &base, &extracted)
-        });
-        Ok((both, count + kept))
+        let choice = Stage::affine(&rings.gpu, &learnt, "choice", self.features, Identity)?;
+        Ok(base.beside(residuals.then(network).then(choice)))
     }
 }
 
+/// What the extractor reads of `runs`, in a condition whose normal rows are `usual`.
+fn residuals_of(gpu: &Gpu, runs: &Runs, usual: &Runs) -> Result<Runs> {
+    let mut arrays = Arrays::default();
+    store_residuals(gpu, usual, &mut arrays)?;
+    runs.through(gpu, |_| Stage::affine(gpu, &arrays, "residuals", runs.sensors, Clamp))
+}
+
 /// Stores the map to what the extractor reads: each sensor's residual given the others in these `usual` rows, in
-/// units of the spread of its mean over a kernel. A sensor that wanders then weighs no more than one that is noise.
+/// units of the spread of its mean over a convolution's taps. A sensor that wanders then weighs no more than one that
+/// is noise.
 fn store_residuals(gpu: &Gpu, usual: &Runs, arrays: &mut Arrays) -> Result<()> {
-    let (sensors, moments) = (usual.sensors, usual.lagged_moments(0));
+    let moments = usual.lagged_moments(0);
     let precision = inverse(moments.covariance)?;
     Affine::store(arrays, "residuals", &moments.mean, std::slice::from_ref(&precision));
     let means = usual.through(gpu, |rings| {
-        Ok(chain(vec![mapping(gpu, arrays, "residuals", sensors, Identity)?.0, averaging(rings, sensors, TAPS[0])?]))
+        let unscaled = Stage::affine(gpu, arrays, "residuals", usual.sensors, Identity)?;
+        Ok(unscaled.then(Stage::averaging(rings, usual.sensors, WIDE_TAPS)?))
     })?;
-    Affine::store(arrays, "residuals", &moments.mean, &[precision * means.standardising().1]);
+    Affine::store(arrays, "residuals", &moments.mean, &[precision * means.standardisation().scaling]);
     Ok(())
 }
 
@@ -145,14 +161,15 @@ impl Detector for Faenet {
                 "faenet takes {MAX_SENSORS} varying sensors, not {count}; choose columns"
             )));
         }
-        self.net.adapt_as("faenet", WINDOW, runs)
+        self.net.plan_for("faenet", WINDOW, runs)
     }
 
     fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays> {
-        let (mut arrays, context) = (self.net.fit_base(job, runs, WINDOW)?, job.context);
-        arrays.nest("extractor", context.for_all_folds(|| self.transfer(job))?);
+        let context = job.context;
+        let mut arrays = self.net.fit_base(job, runs, WINDOW)?;
+        arrays.nest("extractor", context.for_all_folds(|| self.learn_features(job))?);
         store_residuals(job.gpu, runs, &mut arrays)?;
-        let features = runs.through(job.gpu, |rings| Ok(self.features(rings, runs.sensors, &arrays)?.0))?;
+        let features = runs.through(job.gpu, |rings| self.features(rings, runs.sensors, &arrays))?;
         self.net.fit_layers(job, features, &mut arrays)?;
         Ok(arrays)
     }

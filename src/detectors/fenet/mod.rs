@@ -7,14 +7,16 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use super::quadratic::{pca_factors, store_blame, store_statistics};
-use super::stage::{Stage, averaging, chain, mapping, quadratic, unfolding};
-use super::{Chunk, Detector, Dpca, Gaps, HeldOut, Job, Outputs, Profile, Rings, Runs, Scoring, Statistic, shrink};
+use super::stage::Stage;
+use super::{
+    Chunk, Detector, Dpca, Gaps, HeldOut, Job, Outputs, Profile, Rings, Runs, Scoring, Statistic, shrink, too_short,
+};
+use crate::Result;
 use crate::arrays::Arrays;
 use crate::error::within;
 use crate::gpu::Recording;
 use crate::kernels::{Activation, MAX_WINDOW, Matrix};
 use crate::stats::pca::Pca;
-use crate::{Error, Result};
 
 /// The fewest rows in a window.
 const MIN_WINDOW: usize = 4;
@@ -22,6 +24,11 @@ const MIN_WINDOW: usize = 4;
 const FOLDS: usize = 4;
 /// An index of this many times its median is no longer normal operation.
 const EXCURSION: f32 = 30.0;
+/// A run or a fold must be this many times as long as the windows of all layers together, or its scores would be those
+/// of the rows that were learnt.
+const WINDOW_MARGIN: usize = 3;
+/// Dynamic PCA may have a lag for each this many rows of the longest run.
+const ROWS_PER_LAG: usize = 12;
 
 /// The settings of `fenet`. The defaults are the paper's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,65 +66,80 @@ impl Fenet {
         within(&format!("the number of {table}.groups"), self.groups.len(), 0..=16)
     }
 
-    /// Fits the settings of `method` to the data, of which its base features use up the first `lead` rows.
-    pub(super) fn adapt_as(&mut self, method: &str, lead: usize, runs: &Runs) -> Result<Vec<String>> {
-        let (longest, windows) = (runs.lengths().max().unwrap_or(0), 3 * (self.layers + 1));
-        let least = 3 * lead + windows * MIN_WINDOW;
+    /// Suits the settings of `method` to the data, of which its base features use up the first `lead` rows.
+    pub(super) fn plan_for(&mut self, method: &str, lead: usize, runs: &Runs) -> Result<Vec<String>> {
+        let longest = runs.longest();
+        let lead_rows = WINDOW_MARGIN * lead;
+        let windows = WINDOW_MARGIN * (self.layers + 1);
+        let least = lead_rows + windows * MIN_WINDOW;
         if longest < least {
-            return Err(Error::Data(format!("{method} needs a run of {least} rows, and the longest has {longest}")));
+            return Err(too_short(method, least, longest));
         }
-        let lags = shrink(&format!("{method}'s lags"), &mut self.lags, Dpca::most_lags(runs).min(longest / 12));
-        // A fold must outlast the windows of all layers several times over, or its scores would be those of training rows.
-        let most =
-            (runs.lengths().sum::<usize>() / (FOLDS * windows)).clamp(MIN_WINDOW, (longest - 3 * lead) / windows);
-        let window = shrink(&format!("{method}'s window"), &mut self.window, most);
-        Ok(lags.into_iter().chain(window).collect())
+        let most_lags = Dpca::most_lags(runs).min(longest / ROWS_PER_LAG);
+        let lags_note = shrink(&format!("{method}'s lags"), &mut self.lags, most_lags);
+        let rows = runs.lengths().sum::<usize>();
+        let longest_window = (rows / (FOLDS * windows)).clamp(MIN_WINDOW, (longest - lead_rows) / windows);
+        let window_note = shrink(&format!("{method}'s window"), &mut self.window, longest_window);
+        Ok(lags_note.into_iter().chain(window_note).collect())
     }
 
     /// Learns the base statistics: T² and Q of PCA and of dynamic PCA, and the Mahalanobis distances. It keeps the
     /// blame too, and a history for features that use up `lead` rows.
     pub(super) fn fit_base(&self, job: &Job, runs: &Runs, lead: usize) -> Result<Arrays> {
-        let (lagged, plain) = (runs.lagged_moments(self.lags), runs.lagged_moments(0));
-        let (pca, inputs) = (Pca::of(&plain.covariance), lagged.mean.len());
-        // The newest row comes first among the lagged ones.
-        let placed = |factor: &DMatrix<f64>, columns: &[usize]| {
-            let mut whole = DMatrix::zeros(inputs, factor.ncols());
-            columns.iter().zip(factor.row_iter()).for_each(|(&column, row)| whole.set_row(column, &row));
+        let lagged = runs.lagged_moments(self.lags);
+        let plain = runs.lagged_moments(0);
+        let pca = Pca::of(&plain.covariance);
+        // Every statistic reads the lagged row, in which the newest comes first. A factor of only some of its columns
+        // has zeros in the others.
+        let on_lagged_row = |factor: &DMatrix<f64>, columns: &[usize]| {
+            let mut whole = DMatrix::zeros(lagged.mean.len(), factor.ncols());
+            for (&column, row) in columns.iter().zip(factor.row_iter()) {
+                whole.set_row(column, &row);
+            }
             whole
         };
-        let all: Vec<_> = (0..runs.sensors).collect();
-        let mut factors = pca_factors(&pca, self.variance).map(|factor| placed(&factor, &all)).to_vec();
-        factors.extend(pca_factors(&Pca::of(&lagged.covariance), self.variance));
-        factors.push(placed(&pca.whitening(), &all));
+        let newest: Vec<_> = (0..runs.sensors).collect();
+        let of_pca = pca_factors(&pca, self.variance);
+        let of_dynamic_pca = pca_factors(&Pca::of(&lagged.covariance), self.variance);
+        let mut factors = vec![
+            on_lagged_row(&of_pca.leading, &newest),
+            on_lagged_row(&of_pca.residual, &newest),
+            of_dynamic_pca.leading,
+            of_dynamic_pca.residual,
+            on_lagged_row(&pca.whitening(), &newest),
+        ];
         for group in job.context.columns("groups", &self.groups)? {
-            factors.push(placed(&Pca::of(&plain.select(&group).covariance).whitening(), &group));
+            let whitening = Pca::of(&plain.select(&group).covariance).whitening();
+            factors.push(on_lagged_row(&whitening, &group));
         }
+
         let mut arrays = Arrays::default();
         store_statistics(&mut arrays, &lagged.mean, &factors);
         store_blame(&mut arrays, runs.sensors, &plain.mean, &[pca.whitening()]);
-        arrays.put("history", &[runs.sensors], runs.end(lead + self.lags + (self.layers + 1) * self.window));
+        arrays.put("history", &[runs.sensors], runs.last_rows(lead + self.lags + (self.layers + 1) * self.window));
         Ok(arrays)
     }
 
-    /// The stage from the sensors to the base statistics, and their number.
-    pub(super) fn base(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<(Stage, usize)> {
-        let (statistics, count) = quadratic(&rings.gpu, arrays, (self.lags + 1) * sensors, Activation::Identity)?;
-        Ok((chain(vec![unfolding(rings, sensors, self.lags + 1)?, statistics]), count))
+    /// The stage from the sensors to the base statistics.
+    pub(super) fn base(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Stage> {
+        let lagged = Stage::unfolding(rings, sensors, self.lags + 1)?;
+        let statistics = Stage::quadratic(&rings.gpu, arrays, lagged.outputs, Activation::Identity)?;
+        Ok(lagged.then(statistics))
     }
 
-    /// The whole net, on these `features` of the sensors and their number.
+    /// The whole net, on these `features` of the sensors.
     pub(super) fn load_on(
         &self,
         rings: &mut Rings,
         sensors: usize,
         arrays: &Arrays,
-        (features, count): (Stage, usize),
+        features: Stage,
     ) -> Result<Box<dyn Scoring>> {
         let unconverged = Matrix::zeros(&rings.gpu, 1, 1)?;
-        let (blame, _) = mapping(&rings.gpu, arrays, "blame", sensors, Activation::Square)?;
-        Ok(Box::new(Loaded {
-            index: chain(vec![features, self.load_layers(rings, arrays, count, &unconverged)?]),
-            blame: chain(vec![blame, averaging(rings, sensors, self.window)?]),
+        let blame = Stage::affine(&rings.gpu, arrays, "blame", sensors, Activation::Square)?;
+        Ok(Box::new(FenetScoring {
+            index: self.add_layers(features, rings, arrays, &unconverged)?,
+            blame: blame.then(Stage::averaging(rings, sensors, self.window)?),
             history: arrays.rows("history", &[sensors])?.to_vec(),
             settling: (self.layers + 1) * self.window,
             unconverged,
@@ -127,8 +149,7 @@ impl Fenet {
 
 impl Detector for Fenet {
     fn profile(&self) -> Profile {
-        // Its scores are worth very few independent ones. This kernel keeps the rate that was asked for on simulated
-        // stationary data.
+        // Its scores are worth very few independent ones, so they are calibrated as those of a drifting chart.
         let index = Statistic { excursion: Some(EXCURSION), ..Statistic::drifting("D") };
         Profile { held_out: HeldOut::Folds(FOLDS), gaps: Gaps::Closed, ..Profile::of([index]) }
     }
@@ -138,12 +159,12 @@ impl Detector for Fenet {
     }
 
     fn plan(&mut self, _: &mut Job, runs: &Runs) -> Result<Vec<String>> {
-        self.adapt_as("fenet", 0, runs)
+        self.plan_for("fenet", 0, runs)
     }
 
     fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays> {
         let mut arrays = self.fit_base(job, runs, 0)?;
-        let features = runs.through(job.gpu, |rings| Ok(self.base(rings, runs.sensors, &arrays)?.0))?;
+        let features = runs.through(job.gpu, |rings| self.base(rings, runs.sensors, &arrays))?;
         self.fit_layers(job, features, &mut arrays)?;
         Ok(arrays)
     }
@@ -154,7 +175,9 @@ impl Detector for Fenet {
     }
 }
 
-struct Loaded {
+/// A fitted net on the device.
+struct FenetScoring {
+    /// From the sensors to the index D.
     index: Stage,
     /// The net's features are not sensors. What moves them is what moves the Mahalanobis distance over a window.
     blame: Stage,
@@ -163,11 +186,11 @@ struct Loaded {
     unconverged: Matrix,
 }
 
-impl Scoring for Loaded {
+impl Scoring for FenetScoring {
     fn record(&self, recording: &mut Recording, &Chunk { places, rows, .. }: &Chunk) -> Result<Outputs> {
         Ok(Outputs {
-            statistics: (self.index)(recording, places, rows)?,
-            contributions: (self.blame)(recording, places, rows)?,
+            statistics: self.index.record(recording, places, rows)?,
+            contributions: self.blame.record(recording, places, rows)?,
             unconverged: Some(self.unconverged.clone()),
         })
     }

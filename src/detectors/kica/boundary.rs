@@ -3,46 +3,70 @@
 use nalgebra::DMatrix;
 
 use crate::arrays::Arrays;
-use crate::detectors::kpca::{Centring, download, singles};
+use crate::detectors::conversion::{by_rows, download};
+use crate::detectors::kpca::{Centring, store_third};
 use crate::gpu::{Gpu, Recording};
-use crate::kernels::{Function, Gram, Kernel, Matmul, Matrix};
+use crate::kernels::{Function, Gram, Kernel, Matmul, Matrix, ThirdStatistic};
 use crate::stats::svdd::Svdd;
 use crate::{Error, Result};
 
 /// The width c of its kernel exp(-d² / c), for each component. D² stops growing at about this I².
 const WIDTH: f64 = 10.0;
 
-/// It is lowered, so k(x, x) = 0 and D² = centre - 2 Σ a k.
+/// The boundary's kernel. It is lowered, so k(x, x) = 0 and D² = centre - 2 Σ a k.
 fn kernel(components: usize) -> Kernel {
     Centring::form(Kernel::new(Function::Gaussian, Function::Gaussian.theta_for(WIDTH * components as f64)))
 }
 
+/// The boundary on the device.
 pub(super) struct Boundary {
+    /// From a projection to the independent components.
     unmixing: Matrix,
+    /// The support vectors, a row each, and the column of their weights a.
     supports: Matrix,
     weights: Matrix,
 }
 
 impl Boundary {
     /// Stores the sphere that leaves the share `outside` of the rows of `scores` outside, once they are unmixed.
-    pub fn store(gpu: &Gpu, arrays: &mut Arrays, [scores, unmixing]: [&DMatrix<f64>; 2], outside: f64) -> Result<()> {
+    pub fn store(
+        gpu: &Gpu,
+        arrays: &mut Arrays,
+        scores: &DMatrix<f64>,
+        unmixing: &DMatrix<f64>,
+        outside: f64,
+    ) -> Result<()> {
         let (rows, components) = scores.shape();
-        let sources = singles((scores * unmixing).transpose().iter().copied());
-        let (on_device, gram) = (Matrix::from_rows(gpu, components, &sources)?, Matrix::zeros(gpu, rows, rows)?);
+        let sources = by_rows(&(scores * unmixing));
+        let on_device = Matrix::from_rows(gpu, components, &sources)?;
+        let gram = Matrix::zeros(gpu, rows, rows)?;
         let mut recording = Recording::new(gpu);
         Gram::new(kernel(components), &on_device, &on_device).record(&mut recording, &gram)?;
         recording.run()?;
-        let svdd = Svdd::of(&download(&gram, rows)?, outside);
-        let svdd = svdd.ok_or_else(|| Error::Numerical("kica's components are not finite".to_owned()))?;
+        let svdd = Svdd::of(&download(&gram, rows)?, outside).ok_or_else(|| {
+            Error::Numerical("kica's components are not finite; try another `kica.width`, or another method".to_owned())
+        })?;
 
-        let supports = sources.chunks(components).zip(&svdd.weights).filter(|(_, weight)| **weight > 0.0);
-        arrays.put("supports", &[components], supports.clone().flat_map(|(row, _)| row).copied().collect());
-        arrays.put("weights", &[], singles(supports.map(|(_, weight)| *weight)));
-        // A projection's first column is no score.
-        arrays.put("unmixing", &[components], singles(unmixing.transpose().insert_column(0, 0.0).iter().copied()));
-        // D² / R²
-        let radius = svdd.radius_squared.max(1e-9);
-        arrays.put("third", &[], singles([0.0, 0.0, -2.0 / radius, svdd.centre / radius].into_iter()));
+        let mut supports = Vec::new();
+        let mut weights = Vec::new();
+        for (row, &weight) in sources.chunks(components).zip(&svdd.weights) {
+            if weight > 0.0 {
+                supports.extend_from_slice(row);
+                weights.push(weight as f32);
+            }
+        }
+        arrays.put("supports", &[components], supports);
+        arrays.put("weights", &[], weights);
+        // A projection's first column is no score, so it gets a row of zeros.
+        arrays.put("unmixing", &[components], by_rows(&unmixing.clone().insert_row(0, 0.0)));
+        // The third statistic is D² / R², and its extra column is Σ a k.
+        let radius_squared = svdd.radius_squared.max(1e-9);
+        let distance = ThirdStatistic {
+            of_extra: (-2.0 / radius_squared) as f32,
+            constant: (svdd.centre / radius_squared) as f32,
+            ..ThirdStatistic::default()
+        };
+        store_third(arrays, distance);
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use crate::kernels::{Matrix, Ring, denoise};
 /// The median magnitude of a standard normal number.
 const NORMAL_MEDIAN: f32 = 0.6745;
 
+/// The shrinking of each row's Haar details, from the row's past alone.
 pub(super) struct Denoiser {
     recent: Ring,
     thresholds: Matrix,
@@ -35,9 +36,14 @@ impl Denoiser {
         let mut rings = Rings::new(gpu, runs.sensors, 1);
         let denoiser = Box::new(Self::new(&mut rings, levels, thresholds)?);
         let mut scorer = Scorer::new(rings, runs.sensors, vec![denoiser])?;
-        Ok(runs.runs.iter().map(|run| scorer.statistics_of_run(run)).collect::<Result<Vec<_>>>()?.concat())
+        let mut rows = Vec::new();
+        for run in &runs.runs {
+            rows.extend(scorer.statistics_of_run(run)?);
+        }
+        Ok(rows)
     }
 
+    /// Records the chunk's denoised rows.
     pub fn apply(&self, recording: &mut Recording, chunk: &Chunk) -> Result<Matrix> {
         self.recent.push(recording, chunk.places, chunk.rows)?;
         Ok(denoise(recording, chunk.places, &self.recent, &self.thresholds)?)

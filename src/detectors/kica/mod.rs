@@ -9,7 +9,7 @@ use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::kpca::{Charts, FOLDS, longest_window};
+use super::kpca::{FOLDS, SubspaceCharts, longest_window};
 use super::{
     Chunk, Detector, HeldOut, Job, KernelComponents, Kpca, Outputs, Profile, Rings, Runs, Scoring, Statistic, evenly,
     shrink,
@@ -100,7 +100,9 @@ impl Default for Kica {
 /// The kernel whitening of some rows, and the unmixing of a sample of their scores.
 struct Sources {
     components: KernelComponents,
+    /// sample x components
     scores: DMatrix<f64>,
+    /// components x sources
     unmixing: DMatrix<f64>,
 }
 
@@ -108,6 +110,7 @@ impl Sources {
     fn of(gpu: &Gpu, whitening: &Kpca, sensors: usize, rows: &[f32]) -> Result<Self> {
         let components = KernelComponents::fit(gpu, whitening, sensors, rows)?;
         let scores = components.scores(gpu, &evenly(rows, sensors, SAMPLE))?;
+        // The scores are uncorrelated already, so their principal axes are their own.
         let variances = DVector::from_column_slice(components.variances());
         let pca = Pca { loadings: DMatrix::identity(variances.len(), variances.len()), variances };
         Ok(Self { unmixing: ica::unmixing(&scores, &pca), components, scores })
@@ -124,37 +127,49 @@ impl Sources {
 impl Kica {
     /// Sets the width that suits the fitness best on denoised `rows`, and says which it is.
     fn find_width(&mut self, job: &mut Job, sensors: usize, rows: &[f32]) -> Result<String> {
-        let (rows, [least, most], last) = (evenly(rows, sensors, SAMPLE), self.widths, (self.steps - 1) as f64);
-        let width_at = |step: f64| sensors as f64 * least * (most / least).powf(step.round() / last);
+        let sample = evenly(rows, sensors, SAMPLE);
+        let [least, most] = self.widths;
+        let last_step = (self.steps - 1) as f64;
+        let width_at = |step: f64| sensors as f64 * least * (most / least).powf(step.round() / last_step);
+        // The search minimises.
         let sign = if self.fitness == Fitness::LeastNegentropy { 1.0 } else { -1.0 };
-        let (mut known, mut refusal, mut visits) = (HashMap::new(), String::new(), 0.0);
-        let trace = self.search.minimise(&[0.0..=last], self.evaluations, job.seed, |step| {
+
+        let mut fitness_of_width = HashMap::new();
+        let mut last_refusal = String::new();
+        let mut visits = 0.0;
+        let trace = self.search.minimise(&[0.0..=last_step], self.evaluations, job.seed, |point| {
             visits += 1.0;
             (job.progress)(visits / self.evaluations as f64);
-            let width = width_at(step[0]);
-            if let Some(&value) = known.get(&width.to_bits()) {
-                return Ok(value);
+            let width = width_at(point[0]);
+            if let Some(&fitness) = fitness_of_width.get(&width.to_bits()) {
+                return Ok(fitness);
             }
-            let value = match Sources::of(job.gpu, &self.whitening(Some(width)), sensors, &rows) {
+            let fitness = match Sources::of(job.gpu, &self.whitening(Some(width)), sensors, &sample) {
                 Ok(sources) => sign * sources.negentropy(),
                 Err(Error::Numerical(cause)) => {
-                    refusal = cause;
+                    last_refusal = cause;
                     f64::INFINITY
                 }
                 Err(other) => return Err(other),
             };
-            known.insert(width.to_bits(), value);
-            Ok(value)
+            fitness_of_width.insert(width.to_bits(), fitness);
+            Ok(fitness)
         })?;
-        let best =
-            trace.best().ok_or_else(|| Error::Numerical(format!("no width in `kica.widths` serves: {refusal}")))?;
-        let (width, negentropy, search, tried) = (width_at(best.point[0]), sign * best.value, self.search, known.len());
+
+        let Some(best) = trace.best() else {
+            return Err(Error::Numerical(format!("no width in `kica.widths` serves: {last_refusal}")));
+        };
+        let width = width_at(best.point[0]);
         self.width = Some(width);
         Ok(format!(
-            "{search} chose kica's width {width:.0}, with a negentropy of {negentropy:.1e}, after trying {tried} widths"
+            "{} chose kica's width {width:.0}, with a negentropy of {:.1e}, after trying {} widths",
+            self.search,
+            sign * best.value,
+            fitness_of_width.len()
         ))
     }
 
+    /// The settings of the kernel components that whiten the rows.
     fn whitening(&self, width: Option<f64>) -> Kpca {
         let Self { share, components, landmarks, .. } = *self;
         let theta = width.map(|width| Function::Gaussian.theta_for(width));
@@ -184,16 +199,19 @@ impl Detector for Kica {
     }
 
     fn plan(&mut self, job: &mut Job, runs: &Runs) -> Result<Vec<String>> {
-        let (longest, mut levels) = (longest_window(runs), self.levels as usize);
-        let notes = [
-            shrink("kica's average", &mut self.average, longest),
-            shrink("kica's wavelet levels", &mut levels, longest.ilog2() as usize),
-        ];
+        let longest = longest_window(runs);
+        let mut notes = Vec::new();
+        notes.extend(shrink("kica's average", &mut self.average, longest));
+        let mut levels = self.levels as usize;
+        notes.extend(shrink("kica's wavelet levels", &mut levels, longest.ilog2() as usize));
         self.levels = levels as u32;
+
         let rows = Denoiser::rows_of(job.gpu, self.levels, &Denoiser::thresholds(runs, self.threshold), runs)?;
-        let note = self.width.is_none().then(|| self.find_width(job, runs.sensors, &rows)).transpose()?;
+        if self.width.is_none() {
+            notes.push(self.find_width(job, runs.sensors, &rows)?);
+        }
         self.components = self.whitening(self.width).trial(job.gpu, runs.sensors, &rows)?.variances().len();
-        Ok(notes.into_iter().chain([note]).flatten().collect())
+        Ok(notes)
     }
 
     fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays> {
@@ -202,7 +220,7 @@ impl Detector for Kica {
         let sources = Sources::of(job.gpu, &self.whitening(self.width), runs.sensors, &rows)?;
         let mut arrays = sources.components.arrays();
         arrays.put("thresholds", &[], thresholds);
-        Boundary::store(job.gpu, &mut arrays, [&sources.scores, &sources.unmixing], self.outside)?;
+        Boundary::store(job.gpu, &mut arrays, &sources.scores, &sources.unmixing, self.outside)?;
         let mut moments = Moments::of(runs.sensors, rows.chunks(runs.sensors));
         moments.covariance = runs.traits.regularised(moments.covariance);
         sources.components.store_blame(&mut arrays, moments)?;
@@ -212,27 +230,28 @@ impl Detector for Kica {
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
         let denoiser = Denoiser::new(rings, self.levels, arrays.get("thresholds", sensors, &[])?)?;
         let charts =
-            Charts::load(rings, self.whitening(self.width).kernel_for(sensors), sensors, self.average, arrays)?;
+            SubspaceCharts::load(rings, self.whitening(self.width).kernel_for(sensors), sensors, self.average, arrays)?;
         let boundary = Boundary::load(&rings.gpu, charts.subspace.components(), arrays)?;
-        Ok(Box::new(Stages { denoiser, charts, boundary }))
+        Ok(Box::new(KicaScoring { denoiser, charts, boundary }))
     }
 }
 
-struct Stages {
+/// A fitted KICA on the device.
+struct KicaScoring {
     denoiser: Denoiser,
-    charts: Charts,
+    charts: SubspaceCharts,
     boundary: Boundary,
 }
 
-impl Scoring for Stages {
+impl Scoring for KicaScoring {
     fn record(&self, recording: &mut Recording, chunk: &Chunk) -> Result<Outputs> {
         let rows = self.denoiser.apply(recording, chunk)?;
         let projection = self.charts.subspace.project(recording, &rows)?;
         let closeness = self.boundary.closeness(recording, &projection.projected)?;
-        self.charts.record(recording, chunk.places, &projection, Some(&closeness))
+        self.charts.record_projected(recording, chunk.places, &projection, Some(&closeness))
     }
 
     fn warming(&self) -> usize {
-        self.denoiser.warming() + self.charts.warming()
+        self.denoiser.warming() + self.charts.earlier_rows()
     }
 }

@@ -2,19 +2,24 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::subspace::Subspace;
-use super::{Centring, Kpca, download, eigen, evenly, singles};
+use super::subspace::{SPE, Subspace};
+use super::{Centring, Kpca, eigen, evenly};
 use crate::arrays::Arrays;
 use crate::detectors::Detector;
+use crate::detectors::conversion::{by_rows, download, singles};
 use crate::detectors::quadratic::store_blame;
 use crate::gpu::{Gpu, Recording};
-use crate::kernels::{Kernel, Matrix};
+use crate::kernels::{Kernel, Matrix, ThirdStatistic};
 use crate::stats::moments::{Moments, chi_squared, mean_and_deviation};
 use crate::stats::pca::Pca;
 use crate::{Error, Result};
 
 /// The rows that are projected at a time.
 const CHUNK: usize = 1024;
+/// The 99% point of the standard normal distribution.
+const NORMAL_99: f64 = 2.326;
+/// Below this many degrees of freedom, Wilson and Hilferty's approximation of χ² fails.
+const LEAST_FREEDOM: f64 = 2.0 / 9.0;
 
 /// The kernel principal components of some rows, without a monitor around them.
 ///
@@ -31,8 +36,9 @@ pub struct KernelComponents {
     /// sensors x components: the mean product of each sensor and each score.
     covariances: DMatrix<f64>,
     /// The mean and the deviation of the rows' SPE.
-    residual: (f64, f64),
-    negative: f64,
+    spe_mean: f64,
+    spe_deviation: f64,
+    negative_share: f64,
 }
 
 impl KernelComponents {
@@ -48,27 +54,38 @@ impl KernelComponents {
         let centring = Centring::of(gpu, settings.kernel_for(sensors), &on_device, 1.0)?;
         let eigen = eigen::leading(gpu, &centring, &on_device, settings.share, settings.components)?;
         let axes = eigen.vectors * DMatrix::from_diagonal(&eigen.values.map(|value| value.sqrt().recip()));
-        let (count, negative, variances) = (axes.ncols(), eigen.negative, eigen.values);
-        let covariances = DMatrix::zeros(sensors, count);
-        let rough = Self { centring, sensors, landmarks, axes, variances, covariances, residual: (0.0, 0.0), negative };
-        rough.refined(gpu, rows)
+        let of_landmarks = Self {
+            centring,
+            sensors,
+            landmarks,
+            covariances: DMatrix::zeros(sensors, axes.ncols()),
+            axes,
+            variances: eigen.values,
+            spe_mean: 0.0,
+            spe_deviation: 0.0,
+            negative_share: eigen.negative_share,
+        };
+        of_landmarks.refined(gpu, rows)
     }
 
-    /// Turns the axes within their span to suit all `rows`.
+    /// Turns the axes within their span to suit all `rows`, and finds the moments of those.
     fn refined(mut self, gpu: &Gpu, rows: &[f32]) -> Result<Self> {
-        let (count, total) = (self.axes.ncols(), (rows.len() / self.sensors) as f64);
-        let (mut products, mut covariances) = (DMatrix::zeros(count, count), self.covariances.clone());
-        let mut residuals = Vec::new();
+        let components = self.axes.ncols();
+        let row_weight = 1.0 / (rows.len() / self.sensors) as f64;
+        let mut score_products = DMatrix::zeros(components, components);
+        let mut covariances = DMatrix::zeros(self.sensors, components);
+        let mut spe = Vec::new();
         self.project(gpu, rows, |chunk, scores, statistics| {
             let values = DMatrix::from_iterator(self.sensors, scores.nrows(), chunk.iter().copied().map(f64::from));
-            products.gemm(1.0 / total, &scores.transpose(), &scores, 1.0);
-            covariances.gemm(1.0 / total, &values, &scores, 1.0);
-            residuals.extend(statistics.column(1).iter());
+            score_products.gemm(row_weight, &scores.transpose(), &scores, 1.0);
+            covariances.gemm(row_weight, &values, &scores, 1.0);
+            spe.extend(statistics.column(SPE).iter());
         })?;
-        let pca = Pca::of(&(products / self.centring.spread));
-        (self.axes, self.covariances) = (&self.axes * &pca.loadings, covariances * &pca.loadings);
-        self.variances = pca.variances * self.centring.spread;
-        self.residual = mean_and_deviation(residuals.into_iter());
+        let pca = Pca::of(&(score_products / self.centring.variance));
+        self.axes = &self.axes * &pca.loadings;
+        self.covariances = covariances * &pca.loadings;
+        self.variances = pca.variances * self.centring.variance;
+        (self.spe_mean, self.spe_deviation) = mean_and_deviation(spe.into_iter());
         Ok(self)
     }
 
@@ -78,7 +95,7 @@ impl KernelComponents {
         let input = Matrix::zeros(gpu, (rows.len() / self.sensors).clamp(1, CHUNK), self.sensors)?;
         let mut recording = Recording::new(gpu);
         let projection = subspace.project(&mut recording, &input)?;
-        let statistics = subspace.statistics(&mut recording, &projection, None, [0.0; 4])?;
+        let statistics = subspace.statistics(&mut recording, &projection, None, ThirdStatistic::default())?;
         let mut program = recording.finish(&[])?;
         for chunk in rows.chunks(CHUNK * self.sensors) {
             input.write(chunk)?;
@@ -97,18 +114,19 @@ impl KernelComponents {
 
     /// The negative eigenvalues that were met and left out, as a share of the positive ones.
     pub fn negative_share(&self) -> f64 {
-        self.negative
+        self.negative_share
     }
 
     /// The share of the rows' variance in the feature space that the components leave out.
     pub fn unexplained(&self) -> f64 {
-        self.residual.0
+        self.spe_mean
     }
 
     /// A row of scores for each of `rows`.
     pub fn scores(&self, gpu: &Gpu, rows: &[f32]) -> Result<DMatrix<f64>> {
         require_rows(self.sensors, rows)?;
-        let (mut all, mut first) = (DMatrix::zeros(rows.len() / self.sensors, self.axes.ncols()), 0);
+        let mut all = DMatrix::zeros(rows.len() / self.sensors, self.axes.ncols());
+        let mut first = 0;
         self.project(gpu, rows, |_, scores, _| {
             all.rows_mut(first, scores.nrows()).copy_from(&scores);
             first += scores.nrows();
@@ -126,28 +144,32 @@ impl KernelComponents {
         self.centring.kernel
     }
 
-    /// The limits of T² and SPE at 99%, were each a scaled χ² number.
-    pub(crate) fn nominal_limits(&self) -> [f64; 2] {
-        let limit = |(mean, deviation): (f64, f64)| {
-            let freedom = (2.0 * (mean / deviation.max(1e-12)).powi(2)).max(2.0 / 9.0);
-            (mean * chi_squared(freedom, 2.326) / freedom).max(1e-5)
-        };
-        let count = self.variances.len() as f64;
-        [(count, (2.0 * count).sqrt()), self.residual].map(limit)
+    /// The limit of T² at 99%, were it a χ² number.
+    pub(crate) fn nominal_t2_limit(&self) -> f64 {
+        let components = self.variances.len() as f64;
+        nominal_limit(components, (2.0 * components).sqrt())
+    }
+
+    /// The limit of SPE at 99%, were it a scaled χ² number.
+    pub(crate) fn nominal_spe_limit(&self) -> f64 {
+        nominal_limit(self.spe_mean, self.spe_deviation)
     }
 
     /// What [`Subspace::load`] takes.
     pub(crate) fn arrays(&self) -> Arrays {
-        let Centring { means, diagonal, grand, spread, .. } = &self.centring;
+        let Centring { means, diagonal, grand_mean, variance, .. } = &self.centring;
+        let nearness = means.iter().zip(diagonal).map(|(mean, own)| mean - own / 2.0);
+        // One more axis, before the others, gives a row's mean kernel value. It has no part in T².
+        let axes = self.axes.clone().insert_column(0, 1.0 / means.len() as f64);
+        let scales = self.variances.iter().map(|variance| variance.sqrt().recip());
+
         let mut arrays = Arrays::default();
         arrays.put("landmarks", &[self.sensors], self.landmarks.clone());
         arrays.put("means", &[], singles(means.iter().copied()));
-        arrays.put("nearness", &[], singles(means.iter().zip(diagonal).map(|(mean, own)| mean - own / 2.0)));
-        let axes = self.axes.clone().insert_column(0, 1.0 / means.len() as f64);
-        arrays.put("axes", &[axes.ncols()], singles(axes.transpose().iter().copied()));
-        let scales = self.variances.iter().map(|variance| variance.sqrt().recip());
-        arrays.put("scales", &[], singles([0.0].into_iter().chain(scales)));
-        arrays.put("level", &[], singles([*grand, *spread].into_iter()));
+        arrays.put("nearness", &[], singles(nearness));
+        arrays.put("axes", &[axes.ncols()], by_rows(&axes));
+        arrays.put("scales", &[], singles(std::iter::once(0.0).chain(scales)));
+        arrays.put("level", &[], singles([*grand_mean, *variance]));
         arrays
     }
 
@@ -160,6 +182,12 @@ impl KernelComponents {
         store_blame(arrays, self.sensors, &moments.mean, &[factor.solve(&self.covariances) * whitening]);
         Ok(())
     }
+}
+
+/// The 99% point of the scaled χ² distribution that has this `mean` and `deviation`.
+fn nominal_limit(mean: f64, deviation: f64) -> f64 {
+    let freedom = (2.0 * (mean / deviation.max(1e-12)).powi(2)).max(LEAST_FREEDOM);
+    (mean * chi_squared(freedom, NORMAL_99) / freedom).max(1e-5)
 }
 
 fn require_rows(sensors: usize, rows: &[f32]) -> Result<()> {

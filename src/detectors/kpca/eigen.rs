@@ -2,7 +2,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{Centring, download, singles};
+use super::Centring;
+use crate::detectors::conversion::{by_rows, download, singles};
 use crate::gpu::{Gpu, Recording};
 use crate::kernels::{Gram, Matmul, Matrix};
 use crate::stats::decompose;
@@ -20,70 +21,122 @@ const TOLERANCE: f64 = 1e-3;
 /// The rounding of a product in `f32`, as a share of the largest eigenvalue.
 const ROUNDING: f64 = 1e-6;
 
-pub(super) struct Eigen {
+/// The leading eigenpairs.
+pub(super) struct Eigenpairs {
     /// The positive eigenvalues that count, largest first.
     pub values: DVector<f64>,
+    /// A column for each.
     pub vectors: DMatrix<f64>,
     /// The negative eigenvalues that were met, as a share of the positive ones.
-    pub negative: f64,
+    pub negative_share: f64,
 }
 
-/// At `most` so many eigenpairs, each with more than `share` of the sum of the positive eigenvalues.
-pub(super) fn leading(gpu: &Gpu, centring: &Centring, rows: &Matrix, share: f64, most: usize) -> Result<Eigen> {
-    let (count, centred) = (rows.rows(), centred_gram(gpu, centring, rows)?);
-    let (widest, mut rng) = ((most + SPARE).min(count - 1), fastrand::Rng::with_seed(0));
-    let mut widened = |block: DMatrix<f64>, size: usize| {
-        let kept = |i, j| if j < block.ncols() { block[(i, j)] } else { normal(&mut rng) };
-        DMatrix::from_fn(count, size.min(widest), kept)
-    };
-    let (mut block, mut round) = (widened(DMatrix::zeros(count, 0), FIRST_BLOCK), 0);
-    loop {
-        round += 1;
-        let basis = orthonormal(block)?;
-        let image = product(gpu, &centred, &basis)?;
-        let reduced = basis.transpose() * &image;
-        let ritz = decompose::Eigen::of(&((&reduced + reduced.transpose()) / 2.0));
-        let (values, size) = (ritz.values, basis.ncols());
-        let (vectors, image) = (basis * &ritz.vectors, image * ritz.vectors);
+/// The best estimates of eigenpairs within the span of a block, by the method of Rayleigh and Ritz.
+struct RitzPairs {
+    values: DVector<f64>,
+    vectors: DMatrix<f64>,
+    /// The matrix times `vectors`.
+    images: DMatrix<f64>,
+    /// The size below which an eigenvalue is rounding.
+    rounding: f64,
+}
 
-        let rounding = ROUNDING * values.amax();
-        let negative = -values.iter().filter(|&&value| value < -rounding).sum::<f64>();
-        let positive = centring.spread * count as f64 + negative;
-        let least = (share * positive).max(rounding);
-        let mut kept: Vec<usize> = (0..size).filter(|&index| values[index] > least).collect();
-        kept.truncate(most);
-        let crowded = size < widest && values.iter().filter(|value| value.abs() > least).count() + SPARE > size;
-        let settled = |&index: &usize| {
-            (image.column(index) - values[index] * vectors.column(index)).norm() <= TOLERANCE * values[index] + rounding
-        };
-        if !crowded && (round >= MAX_ROUNDS || size == count - 1 || round > 1 && kept.iter().all(settled)) {
-            if kept.is_empty() {
-                let cause = "has no eigenvalue large enough to keep; lower `share` or choose a wider kernel";
-                return Err(Error::Numerical(format!("the Gram matrix of {} {cause}", centring.kernel)));
-            }
-            let negative = negative / positive;
-            return Ok(Eigen { values: values.select_rows(&kept), vectors: vectors.select_columns(&kept), negative });
-        }
-        // The shift keeps the block's rank when the matrix has less.
-        block = image + rounding * vectors;
-        if crowded {
-            (block, round) = (widened(block, 2 * size), 0);
-        }
+impl RitzPairs {
+    fn of(gpu: &Gpu, centred: &Matrix, block: DMatrix<f64>) -> Result<Self> {
+        let basis = orthonormal(block)?;
+        let image = product(gpu, centred, &basis)?;
+        let reduced = basis.transpose() * &image;
+        let eigen = decompose::Eigen::of(&((&reduced + reduced.transpose()) / 2.0));
+        Ok(Self {
+            vectors: basis * &eigen.vectors,
+            images: image * eigen.vectors,
+            rounding: ROUNDING * eigen.values.amax(),
+            values: eigen.values,
+        })
+    }
+
+    fn has_converged(&self, index: usize) -> bool {
+        let residual = self.images.column(index) - self.values[index] * self.vectors.column(index);
+        residual.norm() <= TOLERANCE * self.values[index] + self.rounding
+    }
+
+    /// The size of the negative eigenvalues together.
+    fn negative_sum(&self) -> f64 {
+        -self.values.iter().filter(|&&value| value < -self.rounding).sum::<f64>()
+    }
+
+    /// The block for the next round. The shift keeps its rank when the matrix has less.
+    fn next_block(self) -> DMatrix<f64> {
+        self.images + self.rounding * self.vectors
     }
 }
 
+/// At `most` so many eigenpairs, each with more than `share` of the sum of the positive eigenvalues.
+pub(super) fn leading(gpu: &Gpu, centring: &Centring, rows: &Matrix, share: f64, most: usize) -> Result<Eigenpairs> {
+    let centred = centred_gram(gpu, centring, rows)?;
+    let count = rows.rows();
+    // Centring takes one from the rank.
+    let full_rank = count - 1;
+    let widest = (most + SPARE).min(full_rank);
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut block = widened(DMatrix::zeros(count, 0), FIRST_BLOCK.min(widest), &mut rng);
+    let mut round = 0;
+    loop {
+        round += 1;
+        let size = block.ncols();
+        let ritz = RitzPairs::of(gpu, &centred, block)?;
+        let trace = centring.variance * count as f64;
+        let positive_sum = trace + ritz.negative_sum();
+        let least = (share * positive_sum).max(ritz.rounding);
+
+        let counting = ritz.values.iter().filter(|value| value.abs() > least).count();
+        if size < widest && counting + SPARE > size {
+            block = widened(ritz.next_block(), (2 * size).min(widest), &mut rng);
+            round = 0;
+            continue;
+        }
+        let kept: Vec<usize> = (0..size).filter(|&index| ritz.values[index] > least).take(most).collect();
+        let has_converged = round > 1 && kept.iter().all(|&index| ritz.has_converged(index));
+        let is_done = has_converged || size == full_rank || round >= MAX_ROUNDS;
+        if !is_done {
+            block = ritz.next_block();
+            continue;
+        }
+
+        if kept.is_empty() {
+            let cause = "has no eigenvalue large enough to keep; lower `share` or choose a wider kernel";
+            return Err(Error::Numerical(format!("the Gram matrix of {} {cause}", centring.kernel)));
+        }
+        return Ok(Eigenpairs {
+            values: ritz.values.select_rows(&kept),
+            vectors: ritz.vectors.select_columns(&kept),
+            negative_share: ritz.negative_sum() / positive_sum,
+        });
+    }
+}
+
+/// `block`, with random columns added until it has `size`.
+fn widened(block: DMatrix<f64>, size: usize, rng: &mut fastrand::Rng) -> DMatrix<f64> {
+    let entry = |row, column| if column < block.ncols() { block[(row, column)] } else { normal(rng) };
+    DMatrix::from_fn(block.nrows(), size, entry)
+}
+
+/// The centred Gram matrix of `rows`, on the device.
 fn centred_gram(gpu: &Gpu, centring: &Centring, rows: &Matrix) -> Result<Matrix> {
-    let of_rows = Matrix::from_rows(gpu, 1, &singles(centring.means.iter().map(|mean| mean - centring.grand)))?;
+    let of_rows = Matrix::from_rows(gpu, 1, &singles(centring.means.iter().map(|mean| mean - centring.grand_mean)))?;
     let of_columns = Matrix::from_rows(gpu, rows.rows(), &singles(centring.means.iter().copied()))?;
-    let (centred, mut recording) = (Matrix::zeros(gpu, rows.rows(), rows.rows())?, Recording::new(gpu));
+    let centred = Matrix::zeros(gpu, rows.rows(), rows.rows())?;
+    let mut recording = Recording::new(gpu);
     Gram::new(centring.kernel, rows, rows).record_less(&mut recording, Some(&of_rows), Some(&of_columns), &centred)?;
     recording.run()?;
     Ok(centred)
 }
 
+/// `centred` times `basis`.
 fn product(gpu: &Gpu, centred: &Matrix, basis: &DMatrix<f64>) -> Result<DMatrix<f64>> {
-    let right = Matrix::from_rows(gpu, basis.ncols(), &singles(basis.transpose().iter().copied()))?;
-    let (image, mut recording) = (right.zeros_like(gpu)?, Recording::new(gpu));
+    let right = Matrix::from_rows(gpu, basis.ncols(), &by_rows(basis))?;
+    let image = right.zeros_like(gpu)?;
+    let mut recording = Recording::new(gpu);
     Matmul::new(centred, &right).record(&mut recording, &image)?;
     recording.run()?;
     download(&image, image.rows())

@@ -5,18 +5,17 @@ mod components;
 mod eigen;
 mod subspace;
 
-use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use centring::Centring;
 pub use components::KernelComponents;
-pub(super) use subspace::Charts;
+pub(super) use subspace::{SubspaceCharts, store_third};
 
 use super::{Chunk, Detector, HeldOut, Job, Outputs, Profile, Rings, Runs, Scorer, Scoring, Statistic, shrink};
 use crate::arrays::Arrays;
 use crate::error::within;
 use crate::gpu::{Gpu, Recording};
-use crate::kernels::{Function, Kernel, Matrix};
+use crate::kernels::{Function, Kernel, ThirdStatistic};
 use crate::stats::moments::Moments;
 use crate::{Error, Result};
 
@@ -24,9 +23,15 @@ use crate::{Error, Result};
 const WIDTH: f64 = 1000.0;
 /// The folds that give the held-out scores.
 pub(super) const FOLDS: usize = 5;
-
+/// A window may take up one part in this many of a fold.
+const WINDOWS_PER_FOLD: usize = 5;
 /// With this many components for each row, the rows are learnt by heart.
 const CROWDED: f64 = 0.9;
+/// A kernel is rough if at least this many components leave more than this share of the variance unexplained.
+const ROUGH_COMPONENTS: usize = 32;
+const ROUGH_UNEXPLAINED: f64 = 0.2;
+/// The least percentage of negative eigenvalues that is worth a note.
+const NOTABLE_PERCENT: f64 = 0.05;
 
 /// The settings of `kpca`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,8 +65,19 @@ pub struct Kpca {
 impl Default for Kpca {
     fn default() -> Self {
         let Kernel { function: kernel, slope, offset, degree, weight, .. } = Kernel::new(Function::Gaussian, 1.0);
-        let (share, components, landmarks, average) = (1e-4, 128, 2048, 8);
-        Self { kernel, theta: None, slope, offset, degree, weight, share, components, landmarks, rows: None, average }
+        Self {
+            kernel,
+            theta: None,
+            slope,
+            offset,
+            degree,
+            weight,
+            share: 1e-4,
+            components: 128,
+            landmarks: 2048,
+            rows: None,
+            average: 8,
+        }
     }
 }
 
@@ -69,10 +85,8 @@ impl Kpca {
     /// The kernel that it uses on this many sensors.
     pub fn kernel_for(&self, sensors: usize) -> Kernel {
         let theta = self.theta.unwrap_or_else(|| self.kernel.theta_for(WIDTH * sensors as f64));
-        let mut kernel = Kernel::new(self.kernel, theta);
-        (kernel.slope, kernel.offset, kernel.degree, kernel.weight) =
-            (self.slope, self.offset, self.degree, self.weight);
-        kernel
+        let Self { slope, offset, degree, weight, .. } = *self;
+        Kernel { slope, offset, degree, weight, ..Kernel::new(self.kernel, theta) }
     }
 
     /// The components of the landmarks among `rows`. Their number caps that of every fold: a fold with more would have
@@ -81,11 +95,34 @@ impl Kpca {
         KernelComponents::fit(gpu, self, sensors, &evenly(rows, sensors, self.landmarks))
     }
 
+    /// All that a model keeps of the `components` of rows that have these `moments`.
     fn arrays(components: &KernelComponents, moments: Moments) -> Result<Arrays> {
-        let (mut arrays, [t2, spe]) = (components.arrays(), components.nominal_limits());
-        arrays.put("third", &[], singles([t2.recip(), spe.recip(), 0.0, 0.0].into_iter()));
+        let mut arrays = components.arrays();
+        // The combined index is the sum of T² and SPE, each over its nominal limit.
+        let combined = ThirdStatistic {
+            of_t2: components.nominal_t2_limit().recip() as f32,
+            of_spe: components.nominal_spe_limit().recip() as f32,
+            ..ThirdStatistic::default()
+        };
+        store_third(&mut arrays, combined);
         components.store_blame(&mut arrays, moments)?;
         Ok(arrays)
+    }
+
+    /// What the user should know of the kernel, which gave these `components` on this many `sensors`.
+    fn kernel_notes(&self, components: &KernelComponents, sensors: usize) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.kernel.grows() {
+            notes.push(format!("the {} kernel grows with distance, so it is negated", self.kernel));
+        }
+        let percent = 100.0 * components.negative_share();
+        if percent >= NOTABLE_PERCENT {
+            let kernel = self.kernel_for(sensors);
+            notes.push(format!(
+                "{kernel} is not positive definite: left out negative eigenvalues worth {percent:.1}% of the rest"
+            ));
+        }
+        notes
     }
 
     /// The three statistics of each of `rows`, without averaging, from the `components` of the rows `fitted`.
@@ -97,7 +134,8 @@ impl Kpca {
     ) -> Result<Vec<f32>> {
         let sensors = fitted.mean.len();
         let mut rings = Rings::new(gpu, sensors, 1);
-        let charts = Charts::load(&mut rings, components.kernel(), sensors, 1, &Self::arrays(components, fitted)?)?;
+        let charts =
+            SubspaceCharts::load(&mut rings, components.kernel(), sensors, 1, &Self::arrays(components, fitted)?)?;
         Scorer::new(rings, sensors, vec![Box::new(charts)])?.statistics_of_run(rows)
     }
 }
@@ -127,7 +165,7 @@ impl Detector for Kpca {
         let components = self.trial(job.gpu, runs.sensors, &runs.runs.concat())?;
         self.components = components.variances().len();
         let rows = runs.lengths().sum::<usize>();
-        let fold = rows * (FOLDS - 1) / FOLDS;
+        let fold_rows = rows * (FOLDS - 1) / FOLDS;
         if self.components.min(runs.sensors) as f64 >= CROWDED * rows as f64 {
             return Err(Error::Data(format!(
                 "too few rows: with {rows} rows of {} sensors, kpca has a component for nearly every row, and cannot keep \
@@ -137,18 +175,11 @@ impl Detector for Kpca {
         }
         // Under a rough kernel, or with few rows, each row is mostly its own direction, and new rows score higher the
         // more were learnt. The model may then have no more than a fold, or its limit would be too low.
-        let is_rough = self.components >= 32 && components.unexplained() > 0.2;
-        if is_rough || self.components as f64 >= CROWDED * fold as f64 {
-            self.rows = Some(self.rows.map_or(fold, |rows| rows.min(fold)));
+        let is_rough = self.components >= ROUGH_COMPONENTS && components.unexplained() > ROUGH_UNEXPLAINED;
+        if is_rough || self.components as f64 >= CROWDED * fold_rows as f64 {
+            self.rows = Some(self.rows.map_or(fold_rows, |rows| rows.min(fold_rows)));
         }
-        let negative = 100.0 * components.negative_share();
-        let negated =
-            self.kernel.grows().then(|| format!("the {} kernel grows with distance, so it is negated", self.kernel));
-        let indefinite = (negative >= 0.05).then(|| {
-            let kernel = self.kernel_for(runs.sensors);
-            format!("{kernel} is not positive definite: left out negative eigenvalues worth {negative:.1}% of the rest")
-        });
-        Ok([shortened, negated, indefinite].into_iter().flatten().collect())
+        Ok(shortened.into_iter().chain(self.kernel_notes(&components, runs.sensors)).collect())
     }
 
     fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays> {
@@ -157,18 +188,18 @@ impl Detector for Kpca {
     }
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
-        Ok(Box::new(Charts::load(rings, self.kernel_for(sensors), sensors, self.average, arrays)?))
+        Ok(Box::new(SubspaceCharts::load(rings, self.kernel_for(sensors), sensors, self.average, arrays)?))
     }
 }
 
-impl Scoring for Charts {
+impl Scoring for SubspaceCharts {
     fn record(&self, recording: &mut Recording, chunk: &Chunk) -> Result<Outputs> {
         let projection = self.subspace.project(recording, chunk.rows)?;
-        Charts::record(self, recording, chunk.places, &projection, None)
+        self.record_projected(recording, chunk.places, &projection, None)
     }
 
     fn warming(&self) -> usize {
-        Charts::warming(self)
+        self.earlier_rows()
     }
 
     /// An empty row stands at the mean, which only thins the average.
@@ -179,23 +210,15 @@ impl Scoring for Charts {
 
 /// The longest window that leaves each fold most of its rows.
 pub(super) fn longest_window(runs: &Runs) -> usize {
-    (runs.lengths().max().unwrap_or(0) / (5 * FOLDS)).max(1)
+    (runs.longest() / (WINDOWS_PER_FOLD * FOLDS)).max(1)
 }
 
 /// At `most` so many of the `rows`, evenly spread.
 pub(crate) fn evenly(rows: &[f32], sensors: usize, most: usize) -> Vec<f32> {
-    let (count, mut rng) = (rows.len() / sensors, fastrand::Rng::with_seed(0));
+    let mut rng = fastrand::Rng::with_seed(0);
+    let count = rows.len() / sensors;
     let kept = count.min(most);
     // Any row of each stretch: a fixed step could keep time with a cycle in the data.
     let chosen = (0..kept).map(|stretch| rng.usize(stretch * count / kept..(stretch + 1) * count / kept));
     chosen.flat_map(|row| &rows[row * sensors..][..sensors]).copied().collect()
-}
-
-pub(super) fn singles(values: impl Iterator<Item = f64>) -> Vec<f32> {
-    values.map(|value| value as f32).collect()
-}
-
-/// The first `rows` of a matrix.
-pub(super) fn download(matrix: &Matrix, rows: usize) -> Result<DMatrix<f64>> {
-    Ok(DMatrix::from_row_iterator(rows, matrix.columns(), matrix.read()?.into_iter().map(f64::from)))
 }

@@ -6,20 +6,40 @@ use crate::detectors::quadratic::Affine;
 use crate::detectors::{Outputs, Rings};
 use crate::gpu::{Gpu, Recording};
 use crate::kernels::{
-    Activation, Gram, Kernel, Matmul, Matrix, Places, Ring, SubspaceStatistics, Transposed, nearest_residuals,
+    Activation, Gram, Kernel, Matmul, Matrix, NearestLandmark, Places, Ring, SubspaceStatistics, ThirdStatistic,
+    Transposed,
 };
 
+/// The statistics' columns, and the parts of their contributions.
+const T2: usize = 0;
+pub(super) const SPE: usize = 1;
+const THIRD: usize = 2;
+const STATISTICS: usize = 3;
+
+/// Stores what the third statistic is made of, for [`SubspaceCharts::load`].
+pub(crate) fn store_third(arrays: &mut Arrays, third: ThirdStatistic) {
+    arrays.put("third", &[], vec![third.of_t2, third.of_spe, third.of_extra, third.constant]);
+}
+
+fn load_third(arrays: &Arrays) -> Result<ThirdStatistic> {
+    let stored = arrays.get::<f32>("third", 4, &[])?;
+    Ok(ThirdStatistic { of_t2: stored[0], of_spe: stored[1], of_extra: stored[2], constant: stored[3] })
+}
+
+/// What [`KernelComponents::arrays`](super::KernelComponents::arrays) stored, on the device.
 pub(crate) struct Subspace {
     kernel: Kernel,
     landmarks: Matrix,
     transposed: Transposed,
+    /// The mean of each row of the landmarks' Gram matrix.
     means: Matrix,
     /// What makes a centred kernel value largest at the nearest landmark.
     nearness: Matrix,
     axes: Matrix,
+    /// The inverse of each score's deviation.
     scales: Matrix,
-    grand: f32,
-    spread: f32,
+    grand_mean: f32,
+    variance: f32,
 }
 
 /// Some rows, seen from a [`Subspace`].
@@ -32,8 +52,11 @@ pub(crate) struct Projection {
 
 impl Subspace {
     pub fn load(gpu: &Gpu, kernel: Kernel, sensors: usize, arrays: &Arrays) -> Result<Self> {
-        let (means, scales) = (arrays.rows::<f32>("means", &[])?, arrays.rows::<f32>("scales", &[])?);
-        let (count, columns, level) = (means.len(), scales.len(), arrays.get::<f32>("level", 2, &[])?);
+        let means = arrays.rows::<f32>("means", &[])?;
+        let scales = arrays.rows::<f32>("scales", &[])?;
+        let level = arrays.get::<f32>("level", 2, &[])?;
+        let count = means.len();
+        let columns = scales.len();
         let landmarks = Matrix::from_rows(gpu, sensors, arrays.get("landmarks", count, &[sensors])?)?;
         let mut recording = Recording::new(gpu);
         let transposed = Transposed::record(&mut recording, &landmarks)?;
@@ -46,8 +69,8 @@ impl Subspace {
             nearness: Matrix::from_rows(gpu, count, arrays.get("nearness", count, &[])?)?,
             axes: Matrix::from_rows(gpu, columns, arrays.get("axes", count, &[columns])?)?,
             scales: Matrix::from_rows(gpu, columns, scales)?,
-            grand: level[0],
-            spread: level[1],
+            grand_mean: level[0],
+            variance: level[1],
         })
     }
 
@@ -55,16 +78,13 @@ impl Subspace {
         self.axes.columns() - 1
     }
 
-    /// Each axis's weights add up to zero, so the rows of the Gram matrix need no centring.
+    /// Records the scores of `rows`. Each axis's weights add up to zero, so the rows of the Gram matrix need no
+    /// centring.
     pub fn project(&self, recording: &mut Recording, rows: &Matrix) -> Result<Projection> {
         let gram = Matrix::zeros(recording.gpu(), rows.rows(), self.landmarks.rows())?;
         let projected = Matrix::zeros(recording.gpu(), rows.rows(), self.axes.columns())?;
-        Gram::new(self.kernel, rows, &self.landmarks).with_transposed(&self.transposed).record_less(
-            recording,
-            None,
-            Some(&self.means),
-            &gram,
-        )?;
+        let with_landmarks = Gram::new(self.kernel, rows, &self.landmarks).with_transposed(&self.transposed);
+        with_landmarks.record_less(recording, None, Some(&self.means), &gram)?;
         Matmul::new(&gram, &self.axes).record(recording, &projected)?;
         Ok(Projection { rows: rows.clone(), gram, projected })
     }
@@ -75,56 +95,70 @@ impl Subspace {
         recording: &mut Recording,
         projection: &Projection,
         extra: Option<&Matrix>,
-        third: [f32; 4],
+        third: ThirdStatistic,
     ) -> Result<Matrix> {
         let diagonal = &self.kernel.diagonal(recording, &projection.rows)?;
-        let (projected, extra) = (&projection.projected, extra.unwrap_or(diagonal));
-        let Self { ref scales, grand, spread, .. } = *self;
-        Ok(SubspaceStatistics { projected, scales, diagonal, extra, grand, spread, third }.record(recording)?)
+        let statistics = SubspaceStatistics {
+            projected: &projection.projected,
+            scales: &self.scales,
+            diagonal,
+            extra: extra.unwrap_or(diagonal),
+            grand_mean: self.grand_mean,
+            variance: self.variance,
+            third,
+        };
+        Ok(statistics.record(recording)?)
     }
 }
 
 /// A subspace with its blame, and the averaging of both over recent rows.
-pub(crate) struct Charts {
+pub(crate) struct SubspaceCharts {
     pub subspace: Subspace,
+    /// The map whose squares are each sensor's contribution to T².
     blame: Affine,
-    third: [f32; 4],
-    /// The rings of the statistics and of the contributions.
-    recent: [Ring; 2],
+    third: ThirdStatistic,
+    recent_statistics: Ring,
+    recent_contributions: Ring,
 }
 
-impl Charts {
+impl SubspaceCharts {
+    /// The charts that are averaged over this many rows.
     pub fn load(rings: &mut Rings, kernel: Kernel, sensors: usize, average: usize, arrays: &Arrays) -> Result<Self> {
-        let third = arrays.get::<f32>("third", 4, &[])?;
         Ok(Self {
+            third: load_third(arrays)?,
             subspace: Subspace::load(&rings.gpu, kernel, sensors, arrays)?,
-            blame: Affine::load(&rings.gpu, arrays, "blame", [1, sensors, sensors])?,
-            third: std::array::from_fn(|index| third[index]),
-            recent: [rings.ring(1, 3, average)?, rings.ring(3, sensors, average)?],
+            blame: Affine::load(&rings.gpu, arrays, "blame", sensors, sensors)?,
+            recent_statistics: rings.ring(1, STATISTICS, average)?,
+            recent_contributions: rings.ring(STATISTICS, sensors, average)?,
         })
     }
 
-    pub fn warming(&self) -> usize {
-        self.recent[0].window() - 1
+    /// The rows before each that its average takes in.
+    pub fn earlier_rows(&self) -> usize {
+        self.recent_statistics.window() - 1
     }
 
-    /// SPE is the distance from the normal rows, so its blame is the difference from the nearest of them.
-    pub fn record(
+    /// Records the statistics and the contributions of a `projection`. The third statistic may need an `extra` column.
+    pub fn record_projected(
         &self,
         recording: &mut Recording,
         places: &Places,
         projection: &Projection,
         extra: Option<&Matrix>,
     ) -> Result<Outputs> {
-        let (Projection { rows, gram, .. }, subspace) = (projection, &self.subspace);
-        let statistics = subspace.statistics(recording, projection, extra, self.third)?;
-        let contributions = Matrix::in_parts(recording.gpu(), 3, rows.rows(), rows.columns())?;
-        nearest_residuals(recording, [gram, &subspace.nearness], [rows, &subspace.landmarks], &contributions.part(1))?;
-        for part in [0, 2] {
-            self.blame.apply_into(recording, rows, Activation::Square, &contributions.part(part))?;
+        let Projection { rows, gram, .. } = projection;
+        let statistics = self.subspace.statistics(recording, projection, extra, self.third)?;
+        let contributions = Matrix::in_parts(recording.gpu(), STATISTICS, rows.rows(), rows.columns())?;
+        // SPE is the distance from the normal rows, so its blame is the difference from the nearest of them.
+        let nearest =
+            NearestLandmark { gram, bias: &self.subspace.nearness, rows, landmarks: &self.subspace.landmarks };
+        nearest.record_residuals(recording, &contributions.part(SPE))?;
+        for statistic in [T2, THIRD] {
+            self.blame.apply_into(recording, rows, Activation::Square, &contributions.part(statistic))?;
         }
-        for (ring, values) in self.recent.iter().zip([&statistics, &contributions]) {
-            if ring.window() > 1 {
+        if self.earlier_rows() > 0 {
+            for (ring, values) in [(&self.recent_statistics, &statistics), (&self.recent_contributions, &contributions)]
+            {
                 ring.push(recording, places, values)?;
                 ring.means(recording, places, values)?;
             }

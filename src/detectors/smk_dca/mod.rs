@@ -1,4 +1,7 @@
 //! SMK-DCA: a network learns to reconstruct three streams of features, and its error is the index of a fault.
+//!
+//! `features` makes the streams of each row, `network` is the architecture as the paper gives it, and `training` fits
+//! it. `folded` is the same network as it scores, and `scoring` adds the index, its gate and the blame.
 
 mod features;
 mod folded;
@@ -11,15 +14,17 @@ mod training;
 
 pub use settings::{Backbone, Fusion, SmkDca};
 
-use super::{Detector, Gaps, HeldOut, Job, Profile, Rings, Runs, Scoring, Statistic, shrink};
+use super::{Detector, Gaps, HeldOut, Job, Profile, Rings, Runs, Scoring, Statistic, shrink, too_short};
 use crate::arrays::Arrays;
 use crate::{Error, Result};
-use features::Features;
+use features::{Features, FittedFeatures};
 use network::Network;
 
 /// A centred window needs more rows than columns.
 const MIN_WINDOW: usize = 5;
-/// The rows over which the witness and the blame are averaged.
+/// The longest run must hold this many windows, so that with a third of it held out most rows still end a full one.
+const WINDOWS_PER_RUN: usize = 4;
+/// The rows over which the gate and the blame are averaged.
 const RECENT_ROWS: usize = 8;
 
 impl SmkDca {
@@ -40,37 +45,33 @@ impl Detector for SmkDca {
     }
 
     fn plan(&mut self, _: &mut Job, runs: &Runs) -> Result<Vec<String>> {
-        // With a third of the rows held out, most of the rest must still end a full window.
-        let longest = runs.lengths().max().unwrap_or(0);
-        if longest / 4 < MIN_WINDOW {
-            let least = 4 * MIN_WINDOW;
-            return Err(Error::Data(format!("smk-dca needs a run of {least} rows, and the longest has {longest}")));
+        let longest_window = runs.longest() / WINDOWS_PER_RUN;
+        if longest_window < MIN_WINDOW {
+            return Err(too_short("smk-dca", WINDOWS_PER_RUN * MIN_WINDOW, runs.longest()));
         }
-        let windows = [("window", &mut self.window), ("context", &mut self.context), ("average", &mut self.average)];
-        Ok(windows
-            .into_iter()
-            .filter_map(|(name, rows)| shrink(&format!("smk-dca's {name}"), rows, longest / 4))
-            .collect())
+        let mut notes = Vec::new();
+        notes.extend(shrink("smk-dca's window", &mut self.window, longest_window));
+        notes.extend(shrink("smk-dca's context", &mut self.context, longest_window));
+        notes.extend(shrink("smk-dca's average", &mut self.average, longest_window));
+        Ok(notes)
     }
 
     fn fit(&self, job: &mut Job, runs: &Runs) -> Result<Arrays> {
-        let (mut arrays, features) = Features::fit(job.gpu, self, runs)?;
-        if features.iter().all(Vec::is_empty) {
+        let FittedFeatures { mut arrays, of_runs } = Features::fit(job.gpu, self, runs)?;
+        if of_runs.iter().all(Vec::is_empty) {
             return Err(Error::Data(
                 "smk-dca has no full window once a fold is held out; give it longer runs".to_owned(),
             ));
         }
-        arrays.nest(
-            "network",
-            training::train(job, &Network { settings: self.clone(), sensors: runs.sensors }, features)?,
-        );
-        let longest = runs.runs.iter().max_by_key(|run| run.len()).map_or(&[][..], Vec::as_slice);
-        let history = (self.window + self.context + self.average.max(RECENT_ROWS)) * runs.sensors;
-        arrays.put("history", &[runs.sensors], longest[longest.len().saturating_sub(history)..].to_vec());
+        let network = Network { settings: self.clone(), sensors: runs.sensors };
+        arrays.nest("network", training::train(job, &network, of_runs)?);
+        // Every stream starts with these rows in its windows.
+        let history = runs.last_rows(self.window + self.context + self.average.max(RECENT_ROWS));
+        arrays.put("history", &[runs.sensors], history);
         Ok(arrays)
     }
 
     fn load(&self, rings: &mut Rings, sensors: usize, arrays: &Arrays) -> Result<Box<dyn Scoring>> {
-        Ok(Box::new(scoring::Loaded::new(rings, Network { settings: self.clone(), sensors }, arrays)?))
+        Ok(Box::new(scoring::SmkDcaScoring::new(rings, Network { settings: self.clone(), sensors }, arrays)?))
     }
 }

@@ -28,15 +28,30 @@ pub(super) struct Reconstruction {
     pub latent: Tensor,
 }
 
+/// The columns of each stream within a row of features.
+struct Streams {
+    raw: Range<usize>,
+    statistics: Range<usize>,
+    singular: Range<usize>,
+}
+
+/// What a stream gives to attention. Branch a takes its query from stream a, its keys from the next stream, and its
+/// values from the one after.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Query = 0,
+    Key = 1,
+    Value = 2,
+}
+
 impl Network {
-    /// The columns of the sensors, the statistics and the singular values, in the paper's order.
-    fn streams(&self) -> [Range<usize>; 3] {
-        [DERIVED..DERIVED + self.sensors, 0..STATISTICS, STATISTICS..DERIVED]
+    fn streams(&self) -> Streams {
+        Streams { raw: DERIVED..DERIVED + self.sensors, statistics: 0..STATISTICS, singular: STATISTICS..DERIVED }
     }
 
-    /// The columns that each embedding reads.
+    /// The columns that each embedding reads, in the paper's order.
     pub fn inputs(&self) -> Vec<Range<usize>> {
-        let [raw, statistics, singular] = self.streams();
+        let Streams { raw, statistics, singular } = self.streams();
         match self.settings.fusion {
             Fusion::Cyclic | Fusion::OneBranch => vec![raw, statistics, singular],
             Fusion::Concatenated => vec![statistics.start..raw.end; 1],
@@ -48,7 +63,7 @@ impl Network {
 
     /// The columns that are reconstructed.
     pub fn target(&self) -> Range<usize> {
-        let [raw, ..] = self.streams();
+        let raw = self.streams().raw;
         match &self.inputs()[..] {
             _ if !self.settings.multi_target => raw,
             [only] => only.clone(),
@@ -56,14 +71,14 @@ impl Network {
         }
     }
 
+    /// The branches of attention.
     pub fn branches(&self) -> usize {
         if self.settings.fusion == Fusion::Cyclic { 3 } else { 1 }
     }
 
-    /// The streams of `all` that give queries, keys or values: `turn` 0, 1 or 2. Branch a takes its query from stream a,
-    /// its keys from the next and its values from the one after.
-    pub fn role(&self, all: &Matrix, turn: usize) -> Matrix {
-        if self.branches() == 1 { all.part(turn) } else { all.turned(turn) }
+    /// The streams of `all` that have this `role`, a part for each branch.
+    pub fn role(&self, all: &Matrix, role: Role) -> Matrix {
+        if self.branches() == 1 { all.part(role as usize) } else { all.turned(role as usize) }
     }
 
     pub fn spline(&self) -> Spline {
@@ -73,6 +88,7 @@ impl Network {
     /// The most rows in a training step: the setting, unless a matrix would then outgrow the buffers of some adapter.
     pub fn batch(&self) -> usize {
         let SmkDca { width, context, batch, .. } = self.settings;
+        // The widest are the basis of the KAN layer and the band of attention, with its padding.
         let widest = self.inputs().len() * self.spline().expanded(width).max(context + 8);
         batch.min(MOST_VALUES / widest.max(DERIVED + self.sensors + 4))
     }
@@ -83,18 +99,25 @@ impl Network {
         Matrix::from_rows(gpu, self.target().len(), &self.target().map(weight).collect::<Vec<_>>())
     }
 
+    /// The weights of every layer.
     pub fn layout(&self) -> Layout {
         let SmkDca { width, latent, backbone, film, .. } = self.settings;
-        let (inputs, branches) = (self.inputs(), self.branches());
+        let inputs = self.inputs();
+        let branches = self.branches();
         let mut layout = Layout::default();
         for (index, input) in inputs.iter().enumerate() {
             layout.linear(&format!("embed{index}"), 1, input.len(), width);
         }
         match backbone {
             Backbone::Kan => layout.kan("kan", inputs.len(), width, width, self.spline()),
-            Backbone::Mlp => ["mlp0", "mlp1"].iter().for_each(|name| layout.linear(name, inputs.len(), width, width)),
+            Backbone::Mlp => {
+                layout.linear("mlp0", inputs.len(), width, width);
+                layout.linear("mlp1", inputs.len(), width, width);
+            }
         }
-        ["query", "key", "value"].iter().for_each(|name| layout.linear(name, branches, width, width));
+        for name in ["query", "key", "value"] {
+            layout.linear(name, branches, width, width);
+        }
         if film {
             layout.linear("film", branches, width, 2 * width);
         }
@@ -111,6 +134,8 @@ impl Network {
         let SmkDca { width, context, backbone, film, .. } = self.settings;
         let columns = |range: Range<usize>| features.column_range(range.start, range.len());
         let inputs = self.inputs();
+
+        // Embed each stream, and enhance it.
         let embedded = graph.tensor(inputs.len(), features.rows(), width)?;
         let mut embeddings = Vec::new();
         for (index, input) in inputs.into_iter().enumerate() {
@@ -126,20 +151,24 @@ impl Network {
             }
         };
 
-        let role = |turn| enhanced.viewed(|all| self.role(all, turn));
-        let mut roles = Vec::new();
-        for (turn, name) in ["query", "key", "value"].into_iter().enumerate() {
-            roles.push(Linear {
+        // Cross-attention, whose result modulates the stream that asked.
+        let in_role = |role| enhanced.viewed(|all| self.role(all, role));
+        let mut projection = |name: &str, role| -> Result<Linear> {
+            Ok(Linear {
                 name: name.to_owned(),
-                x: role(turn),
+                x: in_role(role),
                 y: graph.tensor(self.branches(), features.rows(), width)?,
-            });
-        }
-        graph.linears(&roles, Identity)?;
-        let attended = graph.attention([&roles[0].y, &roles[1].y, &roles[2].y], places, context)?;
+            })
+        };
+        let projections =
+            [projection("query", Role::Query)?, projection("key", Role::Key)?, projection("value", Role::Value)?];
+        graph.linears(&projections, Identity)?;
+        let [query, key, value] = &projections;
+        let attended = graph.attention(&query.y, &key.y, &value.y, places, context)?;
         let modulation = film.then(|| graph.linear("film", &attended, Identity)).transpose()?;
-        let branches = graph.film_norm("norm", &role(0), &attended, modulation.as_ref())?;
+        let branches = graph.film_norm("norm", &in_role(Role::Query), &attended, modulation.as_ref())?;
 
+        // Fuse the branches, and pass them through the sparse autoencoder.
         let fused = graph.linear("fuse", &branches.viewed(Matrix::joined), Identity)?;
         let latent = graph.linear("encode", &fused, Sigmoid)?;
         let decoded = graph.linear("decode", &latent, Identity)?;

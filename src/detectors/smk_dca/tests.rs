@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::features::DERIVED;
 use super::folded::Folded;
-use super::training::Step;
+use super::training::TrainingStep;
 use super::*;
 use crate::detectors::quadratic::pca_factors;
 use crate::gpu::{Gpu, Recording, adapters};
@@ -41,14 +41,15 @@ fn assert_close(what: &str, found: impl IntoIterator<Item = f32>, expected: &[f6
 
 #[test]
 fn errors_loss_and_gradients_are_the_references() {
-    let (reference, network) = (reference(), Network { settings: SmkDca::default(), sensors: 33 });
+    let reference = reference();
+    let network = Network { settings: SmkDca::default(), sensors: 33 };
     assert_eq!(reference["parameters"], network.settings.parameter_count(33));
     let mut start = network.layout().random(&mut fastrand::Rng::with_seed(0));
     start.singles.iter_mut().for_each(|(name, array)| array.values = noise(name, array.values.len(), 0.25));
     let driver = adapters().unwrap().into_iter().find(|adapter| !adapter.is_native());
     for name in std::iter::once("cpu".to_owned()).chain(driver.map(|adapter| adapter.name)) {
         let gpu = Gpu::with_adapter(&name).unwrap();
-        let mut step = Step::record(&gpu, &network, &start, 301).unwrap();
+        let mut step = TrainingStep::record(&gpu, &network, &start, 301).unwrap();
         step.features.write(&noise("features", 301 * 41, 2.0)).unwrap();
         step.places.follow(0).unwrap();
         // The second step shows that the first leaves nothing behind in the gradients.
@@ -57,7 +58,8 @@ fn errors_loss_and_gradients_are_the_references() {
         assert_close("loss", [loss as f32], &[reference["loss"].as_f64().unwrap()], 0.0);
         assert_close("errors", step.trainer.errors(), &numbers(&reference["errors"]), 0.0);
         for (name, array) in step.trainer.gradients(&step.weights).unwrap().singles {
-            let (expected, values) = (&reference["gradients"][&name], array.values);
+            let expected = &reference["gradients"][&name];
+            let values = array.values;
             // The keys' bias cannot move a softmax, so its gradient is rounding alone.
             let typical = expected["rms"].as_f64().unwrap().max(1e-4);
             assert_close(
@@ -84,12 +86,13 @@ fn folding_changes_no_error_in_any_architecture() {
     for network in architectures.map(|settings| Network { settings, sensors: 5 }) {
         let mut weights = network.layout().random(&mut fastrand::Rng::with_seed(0));
         weights.singles.iter_mut().for_each(|(name, array)| array.values = noise(name, array.values.len(), 0.6));
-        let mut step = Step::record(&gpu, &network, &weights, 30).unwrap();
+        let mut step = TrainingStep::record(&gpu, &network, &weights, 30).unwrap();
         step.features.write(&noise("features", 30 * 13, 2.0)).unwrap();
         step.places.follow(0).unwrap();
         step.trainer.step(0.0).unwrap();
 
-        let (mut recording, target) = (Recording::new(&gpu), network.target());
+        let mut recording = Recording::new(&gpu);
+        let target = network.target();
         let folded = Folded::load(&mut Rings::new(&gpu, 5, 1), &network, &weights).unwrap();
         let estimate = &folded.record(&mut recording, &step.features, &step.places).unwrap();
         let truth = &step.features.column_range(target.start, target.len()).unwrap();
@@ -115,11 +118,13 @@ fn features_are_the_references_given_its_unmixing() {
         traits: crate::detectors::Traits::new(vec![0.0; 7], 260, 0),
         runs: vec![data.transpose().cast::<f32>().as_slice().to_vec()],
     };
-    let (moments, unmixing) = (runs.lagged_moments(0), DMatrix::from_vec(7, 7, numbers(&reference["unmixing"])));
-    let [t2, q] = pca_factors(&Pca::of(&moments.covariance), 0.9);
-    let factors = [t2, q, unmixing.columns(0, 3).into(), unmixing.columns(3, 4).into()];
-    let (_, rows) =
-        Features::standardise(&Gpu::new().unwrap(), &SmkDca::default(), &runs, &moments.mean, &factors).unwrap();
+    let moments = runs.lagged_moments(0);
+    let unmixing = DMatrix::from_vec(7, 7, numbers(&reference["unmixing"]));
+    let of_pca = pca_factors(&Pca::of(&moments.covariance), 0.9);
+    let factors = [of_pca.leading, of_pca.residual, unmixing.columns(0, 3).into(), unmixing.columns(3, 4).into()];
+    let rows = Features::standardise(&Gpu::new().unwrap(), &SmkDca::default(), &runs, &moments.mean, &factors)
+        .unwrap()
+        .of_runs;
     // The reference divides by n where the sample deviation divides by n - 1.
     let correction = |column: usize| [260.0f32 / 259.0, 61.0 / 60.0][column / 4].sqrt();
     let derived = rows[0].chunks(15).flat_map(|row| (0..DERIVED).map(move |column| row[column] * correction(column)));

@@ -1,30 +1,33 @@
 //! The training loop.
 
 use super::features::DERIVED;
-use super::network::Network;
+use super::network::{Network, Reconstruction};
+use crate::Result;
 use crate::arrays::Arrays;
 use crate::detectors::Job;
 use crate::gpu::Gpu;
 use crate::kernels::{Matrix, Place, Places};
-use crate::nn::{Trainer, Weights};
-use crate::{Error, Result};
+use crate::nn::{Sparsity, Trainer, Weights};
 
 /// A recorded training step and its inputs.
-pub(super) struct Step {
+pub(super) struct TrainingStep {
     pub weights: Weights,
     pub features: Matrix,
     pub places: Places,
     pub trainer: Trainer,
 }
 
-impl Step {
+impl TrainingStep {
+    /// Records the step for a batch of `rows`, with the weights at `start`.
     pub fn record(gpu: &Gpu, network: &Network, start: &Arrays, rows: usize) -> Result<Self> {
         let weights = Weights::upload(gpu, network.layout(), start)?;
-        let (features, places) = (Matrix::zeros(gpu, rows, DERIVED + network.sensors)?, Places::new(gpu, rows, 1)?);
-        let sparsity = [network.settings.sparsity, network.settings.sparsity_weight];
+        let features = Matrix::zeros(gpu, rows, DERIVED + network.sensors)?;
+        let places = Places::new(gpu, rows, 1)?;
+        let sparsity = Sparsity { activation: network.settings.sparsity, weight: network.settings.sparsity_weight };
+        let error_weights = network.error_weights(gpu)?;
         let trainer = Trainer::new(gpu, &weights, rows, |graph| {
-            let made = network.record(graph, &features, &places)?;
-            graph.sparse_loss(&made.estimate, [&made.truth, &network.error_weights(gpu)?], &made.latent, sparsity)
+            let Reconstruction { estimate, truth, latent } = network.record(graph, &features, &places)?;
+            graph.sparse_loss(&estimate, &truth, &error_weights, &latent, sparsity)
         })?;
         Ok(Self { weights, features, places, trainer })
     }
@@ -36,6 +39,7 @@ impl Step {
 /// length, so the last may overlap the one before it.
 pub(super) fn train(job: &mut Job, network: &Network, runs: Vec<Vec<f32>>) -> Result<Arrays> {
     let width = DERIVED + network.sensors;
+    // For each row, the rows of its run that come before it.
     let earlier: Vec<u64> = runs.iter().flat_map(|run| 0..(run.len() / width) as u64).collect();
     let features = runs.concat();
     drop(runs);
@@ -44,7 +48,7 @@ pub(super) fn train(job: &mut Job, network: &Network, runs: Vec<Vec<f32>>) -> Re
     let steps = job.steps(batches);
 
     let mut rng = fastrand::Rng::with_seed(job.seed);
-    let mut step = Step::record(job.gpu, network, &network.layout().random(&mut rng), rows)?;
+    let mut step = TrainingStep::record(job.gpu, network, &network.layout().random(&mut rng), rows)?;
     let mut order: Vec<usize> = (0..batches).collect();
     for done in 0..steps {
         if done % batches == 0 {
@@ -57,9 +61,7 @@ pub(super) fn train(job: &mut Job, network: &Network, runs: Vec<Vec<f32>>) -> Re
                 |(position, &earlier): (u64, &u64)| Place { stream: 0, position, earlier: earlier.min(position) };
             step.places.set((0..).zip(&earlier[first..]).map(place))?;
         }
-        if !step.trainer.queue_step(network.settings.learning_rate, steps - done)? {
-            return Err(Error::Numerical("training diverged; lower `smk-dca.learning_rate`".to_owned()));
-        }
+        step.trainer.queue_step(network.settings.learning_rate, steps - done, "smk-dca.learning_rate")?;
         (job.progress)((done + 1) as f64 / steps as f64);
     }
     step.weights.download()

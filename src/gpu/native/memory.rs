@@ -17,7 +17,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use bytemuck::Pod;
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::work::{Strays, rarely};
+use super::work::{StrayAccesses, rarely};
 use crate::gpu::{GpuError, GpuResult, Operand, Product};
 
 /// A buffer starts on a cache line.
@@ -124,14 +124,13 @@ impl<'a> Lease<'a> {
     pub fn multiply(&self, product: &CheckedProduct) {
         let Product { a, b, c, factor, accumulate } = &product.0;
         let [Some(left), Some(right), Some(result)] = [a, b, c].map(first_value) else { return };
-        let steps = |matrix: &Operand| (matrix.row_step as isize, matrix.column_step as isize);
         // SAFETY: the three lie within their buffers, and `c` has one of its own, in which its values are distinct.
-        let (left, right, result) = unsafe {
-            (
-                MatRef::from_raw_parts(left, a.rows, a.columns, steps(a).0, steps(a).1),
-                MatRef::from_raw_parts(right, b.rows, b.columns, steps(b).0, steps(b).1),
-                MatMut::from_raw_parts_mut(result, c.rows, c.columns, steps(c).0, steps(c).1),
-            )
+        let left =
+            unsafe { MatRef::from_raw_parts(left, a.rows, a.columns, a.row_step as isize, a.column_step as isize) };
+        let right =
+            unsafe { MatRef::from_raw_parts(right, b.rows, b.columns, b.row_step as isize, b.column_step as isize) };
+        let result = unsafe {
+            MatMut::from_raw_parts_mut(result, c.rows, c.columns, c.row_step as isize, c.column_step as isize)
         };
         let earlier = if *accumulate { Accum::Add } else { Accum::Replace };
         faer::linalg::matmul::matmul(result, earlier, left, right, *factor, Par::Seq);
@@ -190,7 +189,7 @@ pub struct Storage<'a, T> {
     start: *mut u8,
     /// The first index at which a whole `T` no longer fits.
     limit: u32,
-    strays: &'a Strays,
+    strays: &'a StrayAccesses,
     element: PhantomData<T>,
 }
 
@@ -199,7 +198,7 @@ impl<'a, T: Pod> Storage<'a, T> {
     const STEP: usize = if size_of::<T>() < 16 { size_of::<T>() } else { 16 };
 
     #[inline(always)]
-    pub(super) fn new(_: &'a Lease, memory: &'a Memory, strays: &'a Strays) -> Self {
+    pub(super) fn new(_: &'a Lease, memory: &'a Memory, strays: &'a StrayAccesses) -> Self {
         let limit = (4 * memory.len + Self::STEP).saturating_sub(size_of::<T>()) / Self::STEP;
         Self { start: memory.start.cast(), limit: limit as u32, strays, element: PhantomData }
     }

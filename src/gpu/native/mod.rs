@@ -23,7 +23,7 @@ pub(crate) mod prelude {
     pub use super::builtins::*;
     pub use super::memory::Storage;
     pub(crate) use super::work::entry_point;
-    pub use super::work::{Strays, Work};
+    pub use super::work::{StrayAccesses, Work};
 }
 
 /// Kernels count a buffer's values in 32 bits, with room to spare.

@@ -16,14 +16,16 @@ use crate::gpu::{Buffer, Dispatch, Gpu, GpuError, GpuResult, Recording};
 /// A dispatch whose buffers hold fewer values than this is over before another thread could join in.
 const SMALL: usize = 1 << 14;
 
-struct Kernel {
+/// A dispatch with its translated kernel and its memory.
+struct Bound {
     run: fn(&Work),
     dispatch: Dispatch,
     buffers: Vec<Arc<Memory>>,
 }
 
+/// What one thread does at a time.
 enum Operation {
-    Workgroups(Arc<Kernel>, Range<usize>),
+    Workgroups(Arc<Bound>, Range<usize>),
     Product(Box<CheckedProduct>),
 }
 
@@ -80,9 +82,9 @@ impl Planner {
                 let workgroups = dispatch.grid.of_size(1) * dispatch.grid.parts;
                 let is_small = dispatch.buffers.iter().map(Buffer::len).sum::<usize>() < SMALL;
                 let count = if is_small || threads == 1 { 1 } else { workgroups.clamp(1, TASKS_PER_THREAD * threads) };
-                let kernel = Arc::new(Kernel { run, buffers: self.memories(&dispatch.buffers)?, dispatch });
+                let bound = Arc::new(Bound { run, buffers: self.memories(&dispatch.buffers)?, dispatch });
                 let share = |task: usize| task * workgroups / count..(task + 1) * workgroups / count;
-                let tasks = (0..count).map(|task| vec![Operation::Workgroups(kernel.clone(), share(task))]);
+                let tasks = (0..count).map(|task| vec![Operation::Workgroups(bound.clone(), share(task))]);
                 Ok(Stage { name, tasks: tasks.collect() })
             }
             Step::Product(product) => {
@@ -133,8 +135,8 @@ impl Plan {
     fn perform(&self, lease: &Lease, operation: &Operation) -> GpuResult<()> {
         match operation {
             Operation::Product(product) => lease.multiply(product),
-            Operation::Workgroups(kernel, workgroups) => {
-                let Kernel { run, dispatch, buffers } = kernel.as_ref();
+            Operation::Workgroups(bound, workgroups) => {
+                let Bound { run, dispatch, buffers } = bound.as_ref();
                 let workgroups = workgroups.clone();
                 let work =
                     Work { level: self.device.level, dispatch, buffers, lease, workgroups, strays: Default::default() };

@@ -11,12 +11,12 @@ use crate::gpu::Dispatch;
 
 /// The accesses that went outside a buffer or an array. They read zeros or the first entry, and write nothing else.
 #[derive(Default)]
-pub struct Strays {
+pub struct StrayAccesses {
     pub(super) read: Cell<bool>,
     pub(super) write: Cell<bool>,
 }
 
-impl Strays {
+impl StrayAccesses {
     /// `index`, if an array of `len` has it.
     #[inline(always)]
     pub fn within(&self, index: u32, len: u32) -> usize {
@@ -42,32 +42,36 @@ pub struct Work<'a> {
     pub(super) lease: &'a Lease<'a>,
     /// Counted through the parts first, so that a thread keeps to the same rows from one dispatch to the next.
     pub(super) workgroups: Range<usize>,
-    pub(super) strays: Strays,
+    pub(super) strays: StrayAccesses,
 }
 
 impl Work<'_> {
+    /// The instructions to use.
     #[inline]
     pub fn level(&self) -> Level {
         self.level
     }
 
+    /// One word of the shader's `Params`.
     #[inline]
     pub fn parameter<T: bytemuck::Pod>(&self, index: usize) -> T {
         bytemuck::cast(self.dispatch.params[index])
     }
 
+    /// The value of one of its `override`s.
     #[inline]
-    pub fn switch(&self, index: usize) -> u32 {
+    pub fn override_value(&self, index: usize) -> u32 {
         self.dispatch.overrides[index].1
     }
 
+    /// One of its buffers.
     #[inline]
     pub fn storage<T: bytemuck::Pod>(&self, index: usize) -> Storage<'_, T> {
         Storage::new(self.lease, &self.buffers[index], &self.strays)
     }
 
     #[inline]
-    pub fn strays(&self) -> &Strays {
+    pub fn strays(&self) -> &StrayAccesses {
         &self.strays
     }
 

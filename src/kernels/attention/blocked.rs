@@ -9,7 +9,7 @@ use super::{Attention, Backward};
 use crate::gpu::shaders::{View, attention_softmax, ring_unroll};
 use crate::gpu::{GpuResult, Grid, Operand, Product, Recording};
 use crate::kernels::Matrix;
-use crate::kernels::launch::{each_span, lanes};
+use crate::kernels::launch::{each_span, lanes, require};
 
 /// The queries in a block. With more, the products are faster, but more of their scores lie outside the band.
 const QUERIES: usize = 48;
@@ -76,10 +76,12 @@ impl Block {
     }
 }
 
+/// The factor on the scores, 1 / √n.
 fn scale(attention: &Attention) -> f32 {
     (attention.queries.columns() as f32).sqrt().recip()
 }
 
+/// Room for one block's keys x queries.
 fn scratch(recording: &Recording, attention: &Attention) -> GpuResult<Matrix> {
     Matrix::zeros(recording.gpu(), QUERIES + attention.context - 1, QUERIES)
 }
@@ -98,15 +100,17 @@ pub(super) fn forward(recording: &mut Recording, attention: &Attention, output: 
     output.buffer_to_write(attention_softmax::NAME)?;
     let is_apart =
         [attention.queries, attention.places.entries()].iter().all(|input| input.buffer() != output.buffer());
-    crate::kernels::launch::require(attention_softmax::NAME, is_apart, "the output needs a buffer of its own")?;
+    require(attention_softmax::NAME, is_apart, "the output needs a buffer of its own")?;
     let keys = &unroll(recording, attention, attention.keys)?;
     let key_view = attention.keys.view();
     let value_view = attention.values.view();
+    // Keys and values that are parts of one ring are unrolled once.
     let is_one_ring =
         attention.keys.buffer() == attention.values.buffer() && key_view == View { turn: key_view.turn, ..value_view };
-    let values = &match is_one_ring {
-        true => keys.turned((value_view.turn + key_view.parts - key_view.turn) as usize),
-        false => unroll(recording, attention, attention.values)?,
+    let values = &if is_one_ring {
+        keys.turned((value_view.turn + key_view.parts - key_view.turn) as usize)
+    } else {
+        unroll(recording, attention, attention.values)?
     };
     let unrolled = Attention { keys, values, ..*attention };
     let blocks = blocks(attention, attention.context - 1);
@@ -122,6 +126,12 @@ pub(super) fn forward(recording: &mut Recording, attention: &Attention, output: 
     })
 }
 
+/// One thread's room for a block's softmax weights, and for their gradients.
+struct BackwardScratch {
+    weights: Matrix,
+    gradients: Matrix,
+}
+
 pub(super) fn backward(recording: &mut Recording, attention: &Attention, pass: &Backward) -> GpuResult<()> {
     // Adjacent blocks add to the gradients of the same keys, so each round takes blocks that lie a whole band apart.
     // The order of the sums is then the same for any number of threads.
@@ -132,7 +142,10 @@ pub(super) fn backward(recording: &mut Recording, attention: &Attention, pass: &
         let apart: Vec<_> = blocks.iter().filter(|block| block.queries.start / QUERIES % rounds == round).collect();
         let shares = recording.shares(&apart);
         while scratches.len() < shares.len() {
-            scratches.push([scratch(recording, attention)?, scratch(recording, attention)?]);
+            scratches.push(BackwardScratch {
+                weights: scratch(recording, attention)?,
+                gradients: scratch(recording, attention)?,
+            });
         }
         recording.side_by_side(
             "attention_backward",
@@ -151,7 +164,7 @@ impl Block {
         recording: &mut Recording,
         attention: &Attention,
         pass: &Backward,
-        [weights, gradients]: &[Matrix; 2],
+        BackwardScratch { weights, gradients }: &BackwardScratch,
     ) -> GpuResult<()> {
         let incoming = self.of_queries(pass.output_gradient);
         recording.product(Product::new(

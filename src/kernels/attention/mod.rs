@@ -11,6 +11,8 @@ use crate::gpu::{GpuResult, Grid, Recording};
 
 /// The most columns in a query.
 const MAX_COLUMNS: usize = 256;
+/// With no more rows than this, sharing keys saves less than it costs.
+const FEW_ROWS: usize = 8;
 
 /// How the forward pass is cut up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +69,7 @@ impl Attention<'_> {
         places.require(NAME, rows, context)?;
         require(NAME, columns <= MAX_COLUMNS, &format!("a query may have at most {MAX_COLUMNS} columns"))?;
         let can_share = places.streams() == 1 && !keys.is_packed();
-        let shares_keys = shape.map_or(can_share && rows > 8, |shape| shape.shares_keys);
+        let shares_keys = shape.map_or(can_share && rows > FEW_ROWS, |shape| shape.shares_keys);
         require(NAME, can_share || !shares_keys, "this shape takes one stream")?;
 
         let summary = &Matrix::in_parts(recording.gpu(), parts, rows, 2)?;
@@ -76,7 +78,8 @@ impl Attention<'_> {
             let packed = keys.is_packed();
             // A wide vector must lie within one half of a packed row.
             let shape = lanes(recording.gpu(), if packed && columns % 8 == 0 { columns / 8 } else { keys.quads() });
-            let (key_units, value_units) = (keys.buffer(), values.buffer());
+            let key_units = keys.buffer();
+            let value_units = values.buffer();
             attention_rows::Arguments {
                 places,
                 queries,
@@ -110,8 +113,9 @@ impl Attention<'_> {
         Ok(summary.clone())
     }
 
-    /// Adds to the gradients of the queries, the keys and the values, which need a buffer each. Each row's position
-    /// must be its index.
+    /// Adds to the gradients of the queries, the keys and the values, in that order, which need a buffer each. Before
+    /// them come the forward pass's output, its summary, and the output's gradient. Each row's position must be
+    /// its index.
     pub fn backward(
         &self,
         recording: &mut Recording,

@@ -7,6 +7,9 @@ use crate::gpu::{Gpu, GpuResult, Grid, Recording};
 use crate::kernels::Matrix;
 use crate::kernels::launch::MAX_ITERATIONS;
 
+/// From this many results on, a product is large.
+const LARGE_RESULT: usize = 1 << 20;
+
 /// How a GPU cuts up a product. Every tile adds its terms in the same order. The native adapter has no use for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tile(pub(in crate::kernels) Shape);
@@ -22,16 +25,22 @@ impl Tile {
     pub const ALL: [Self; 3] = [Self::SMALL, Self::STAGED, Self::STAGED_LARGE];
 
     pub(super) fn choose(gpu: &Gpu, Assignment { product, c }: &Assignment) -> Self {
-        let is_large = c.rows() * c.columns() >= 1 << 20;
+        if let Some(tile) = product.tile {
+            return tile;
+        }
+        // A staged tile would be mostly idle.
+        if !product.transpose_a && (c.rows() <= 8 || c.columns() <= 4) {
+            return Self::SMALL;
+        }
+        let is_large = c.rows() * c.columns() >= LARGE_RESULT;
         // The tiles are measured on plain products, which say nothing of how the others load their operands.
         let is_like_measured =
             !product.transpose_a && !product.transpose_b && product.diagonals.is_none() && c.columns() >= 32;
-        match (product.tile, gpu.preferred_tiles()) {
-            (Some(tile), _) => tile,
-            _ if !product.transpose_a && (c.rows() <= 8 || c.columns() <= 4) => Self::SMALL,
-            (_, Some(measured)) if is_like_measured => Self::ALL[measured[usize::from(is_large)]],
-            _ if is_large => Self::STAGED_LARGE,
-            _ => Self::STAGED,
+        match gpu.preferred_tiles().filter(|_| is_like_measured) {
+            Some(measured) if is_large => Self::ALL[measured.large],
+            Some(measured) => Self::ALL[measured.small],
+            None if is_large => Self::STAGED_LARGE,
+            None => Self::STAGED,
         }
     }
 
@@ -81,6 +90,7 @@ pub(in crate::kernels) fn band_job(a: &Matrix, b: &Matrix, c: &Band, tile: Tile)
     (job, Grid::workgroups(tile.workgroups(&job, c.matrix.rows()), c.matrix.parts()))
 }
 
+/// The bits of those flags that are set.
 fn flags<const N: usize>(flags: [(usize, bool); N]) -> u32 {
     flags.into_iter().filter(|&(_, is_set)| is_set).map(|(flag, _)| flag as u32).sum()
 }
@@ -104,7 +114,9 @@ impl Assignment<'_> {
         }
     }
 
-    fn epilogue(&self, shares_output: bool) -> Epilogue {
+    /// What becomes of its sums, when it follows the `earlier` product of its pair or is the first.
+    fn epilogue(&self, earlier: Option<&Self>) -> Epilogue {
+        let shares_output = earlier.is_some_and(|earlier| earlier.c.buffer() == self.c.buffer());
         let product = &self.product;
         Epilogue {
             row: product.bias.or(product.column_sums).map(Matrix::view).unwrap_or_default(),
@@ -131,7 +143,9 @@ impl Assignment<'_> {
 /// Records one product, or two in one dispatch.
 pub(super) fn record(recording: &mut Recording, pair: &[Assignment]) -> GpuResult<()> {
     let gpu = recording.gpu();
-    let (first, second) = (&pair[0], &pair[pair.len() - 1]);
+    let first = &pair[0];
+    // A product that is alone stands in for the second too.
+    let second = &pair[pair.len() - 1];
     let tile = std::cmp::max_by_key(Tile::choose(gpu, first), Tile::choose(gpu, second), |tile| tile.rows());
     let shares_output = first.c.buffer() == second.c.buffer();
     let unused = gpu.buffer(0)?;
@@ -139,13 +153,13 @@ pub(super) fn record(recording: &mut Recording, pair: &[Assignment]) -> GpuResul
     let grid = Grid::workgroups(workgroups(first).max(workgroups(second)), pair.iter().map(Assignment::layers).sum());
     let arguments = matmul::Arguments {
         first: first.job(tile),
-        first_epilogue: first.epilogue(false),
+        first_epilogue: first.epilogue(None),
         first_a: first.product.a.buffer(),
         first_b: first.product.b.buffer(),
         first_bias: first.product.bias.unwrap_or(first.product.b).buffer(),
         first_c: first.c.buffer(),
         second: second.job(tile),
-        second_epilogue: second.epilogue(shares_output),
+        second_epilogue: second.epilogue(Some(first)),
         second_a: second.product.a.buffer(),
         second_b: second.product.b.buffer(),
         second_bias: second.product.bias.unwrap_or(second.product.b).buffer(),
@@ -163,7 +177,7 @@ mod tests {
     #[test]
     fn a_measured_tile_serves_only_products_like_the_one_measured() {
         let gpu = Gpu::with_adapter("cpu").unwrap();
-        gpu.prefer_tiles([0, 0]);
+        gpu.prefer_tiles(crate::gpu::TileChoice { small: 0, large: 0 });
         let square = Matrix::zeros(&gpu, 64, 64).unwrap();
         let band = Band::zeros(&gpu, 1, 64, 8).unwrap();
         let plain = Matmul::new(&square, &square);

@@ -7,10 +7,18 @@ use sha2::{Digest, Sha256};
 
 use super::{Matmul, Tile};
 use crate::Draft;
-use crate::gpu::{Gpu, GpuResult, Matrix, Program, Recording};
+use crate::gpu::{Gpu, GpuResult, Matrix, Program, Recording, TileChoice};
 
-/// Rows, depth and columns of a product that stands for those below a million results, and for the others.
-const SIZES: [[usize; 3]; 2] = [[2048, 192, 64], [8192, 64, 128]];
+/// The sizes of a product of a rows x depth matrix and a depth x columns one.
+struct ProductSize {
+    rows: usize,
+    depth: usize,
+    columns: usize,
+}
+
+/// The product that stands for those below a million results, and the one that stands for the others.
+const SMALL_PRODUCT: ProductSize = ProductSize { rows: 2048, depth: 192, columns: 64 };
+const LARGE_PRODUCT: ProductSize = ProductSize { rows: 8192, depth: 64, columns: 128 };
 /// The products in one timed program. On a GPU a single one is over before its submission is.
 const REPEATS: usize = 32;
 /// An idle GPU takes about this long to raise its clock.
@@ -20,17 +28,19 @@ const ROUNDS: usize = 5;
 
 /// Times every tile on a hardware GPU, which takes about a second, and has `gpu` use the fastest from now on. The
 /// choice is kept in the user's cache folder, if there is one that can be written. Other adapters keep their defaults.
+///
+/// Returns the tile for small products, and the one for large.
 pub fn measure_tiles(gpu: &Gpu) -> GpuResult<[Tile; 2]> {
     if !gpu.adapter().is_hardware() {
         return Ok([Tile::STAGED, Tile::STAGED_LARGE]);
     }
-    let choice = [fastest(gpu, SIZES[0])?, fastest(gpu, SIZES[1])?];
+    let choice = TileChoice { small: fastest(gpu, SMALL_PRODUCT)?, large: fastest(gpu, LARGE_PRODUCT)? };
     gpu.prefer_tiles(choice);
     if let Some(path) = cache_file(gpu) {
         std::fs::create_dir_all(path.parent().unwrap_or(Path::new("."))).ok();
-        Draft::write_whole(path, format!("{choice:?}").as_bytes()).ok();
+        Draft::write_whole(path, format!("[{}, {}]", choice.small, choice.large).as_bytes()).ok();
     }
-    Ok(choice.map(|index| Tile::ALL[index]))
+    Ok([Tile::ALL[choice.small], Tile::ALL[choice.large]])
 }
 
 /// Has a hardware GPU use the tiles that were measured on it and its driver, and measures them if none were.
@@ -40,7 +50,7 @@ pub fn use_measured_tiles(gpu: &Gpu) -> GpuResult<()> {
     }
     let cached = cache_file(gpu).and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
     match cached.filter(|choice: &[usize; 2]| choice.iter().all(|&index| index < Tile::ALL.len())) {
-        Some(choice) => gpu.prefer_tiles(choice),
+        Some([small, large]) => gpu.prefer_tiles(TileChoice { small, large }),
         None => drop(measure_tiles(gpu)?),
     }
     Ok(())
@@ -52,7 +62,7 @@ fn cache_file(gpu: &Gpu) -> Option<PathBuf> {
     Some(crate::cache::folder()?.join(format!("tiles-{name}.json")))
 }
 
-fn fastest(gpu: &Gpu, [rows, depth, columns]: [usize; 3]) -> GpuResult<usize> {
+fn fastest(gpu: &Gpu, ProductSize { rows, depth, columns }: ProductSize) -> GpuResult<usize> {
     let a = Matrix::zeros(gpu, rows, depth)?;
     let b = Matrix::zeros(gpu, depth, columns)?;
     let c = Matrix::zeros(gpu, rows, columns)?;
