@@ -55,6 +55,30 @@ fn each_event_ends_with_its_own_cause() {
 }
 
 #[test]
+fn a_large_second_fault_has_its_own_peak_and_ends_soon_after_its_cause() {
+    let folder = Folder::fitted(&wide(&training()), "--method modes");
+    let events = events_of(&folder, |samples| {
+        change(samples, FLOW, 200..2000, |reading| reading + 3.0);
+        change(samples, TEMP, 800..1200, |reading| reading + 100.0);
+    });
+    assert_eq!(column(&events, "sensor_1"), ["Flow", "Temp"]);
+    let peak = |event: &Row| event["peak"].parse::<f64>().unwrap();
+    assert!(peak(&events[1]) > 20.0 * peak(&events[0]), "{events:?}");
+    assert!((1200..1230).contains(&number(&events[1], "end")), "{events:?}");
+}
+
+#[test]
+fn a_fault_shows_in_a_feed_that_has_become_too_slow_for_the_methods() {
+    let folder = clean_model();
+    let mut samples = raised(3.0);
+    samples[200..].iter_mut().zip(0..).for_each(|(sample, row)| sample.milliseconds += row * 9 * 60_000);
+    let rows = folder.watch(&wide(&samples), "").rows();
+    assert!(rows[210..500].iter().all(|row| row["status"] == "gap" && row["alarm"] == "0"));
+    assert!(alarm_rate(&rows[500..]) > 0.8, "{}", alarm_rate(&rows[500..]));
+    assert!(rows.iter().all(|row| row["alarm"] == "0" || row["status"] != "gap" || row["sensor_1"] == "Temp"));
+}
+
+#[test]
 fn a_steep_worsening_and_a_slow_new_cause_open_events() {
     let folder = clean_model();
     let events = events_of(&folder, |samples| {

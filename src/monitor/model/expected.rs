@@ -23,6 +23,9 @@ pub(crate) const OWN_MODES: &str = "expected";
 
 /// A band reaches this many deviations to each side, and so holds 99.7% of normal readings.
 pub(crate) const BAND_DEVIATIONS: f64 = 3.0;
+/// The distance, in bands, of a constant sensor that has changed, and the most that any distance counts.
+const CHANGED: f64 = 10.0;
+const FARTHEST: f64 = 1e6;
 
 /// What a sensor should read, in its own units. Both numbers are NaN for one that may read anything, as a counter or an input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,6 +54,17 @@ impl Expected {
     /// Its upper edge.
     pub fn high(self) -> f64 {
         self.value + self.band
+    }
+
+    /// How many bands a `reading` of this `sensor` lies above it, or if negative below; NaN if either is not known.
+    pub(crate) fn distance(self, sensor: &Sensor, reading: f64) -> f64 {
+        let offset = reading - self.value;
+        match sensor.role {
+            _ if !offset.is_finite() => f64::NAN,
+            Role::Constant if sensor.is_at_rest(reading) => 0.0,
+            Role::Constant => CHANGED.copysign(offset),
+            _ => (offset / self.band.max(f64::MIN_POSITIVE)).clamp(-FARTHEST, FARTHEST),
+        }
     }
 }
 

@@ -53,6 +53,9 @@ pub(crate) struct Rules {
     pub counter_leap: f64,
     /// No event runs across more rows than this that are lacking or empty.
     pub long_gap: u64,
+    /// The methods need earlier rows. So in a row between two gaps, a sensor alarms at this distance, in bands.
+    #[serde(default)]
+    pub lone_row_bands: Option<f64>,
     /// When another event opens while one stands.
     pub causes: CauseRules,
 }
@@ -64,6 +67,7 @@ impl Rules {
         moving_constant_rows: 10,
         counter_leap: 10.0,
         long_gap: 30,
+        lone_row_bands: Some(2.0),
         causes: CauseRules::CURRENT,
     };
 }

@@ -98,3 +98,11 @@ pub(crate) struct Wander {
     /// The distance of its farthest reading from the mean.
     pub farthest: f64,
 }
+
+impl Sensor {
+    /// Whether a `reading` is the one that a constant sensor had in training.
+    pub(crate) fn is_at_rest(&self, reading: f64) -> bool {
+        // Another export may have rounded it to the seven digits of an `f32`.
+        (reading - self.mean).abs() <= 1e-7 * self.mean.abs()
+    }
+}

@@ -31,8 +31,7 @@ impl ChangedConstants {
         if !reading.is_finite() {
             return None;
         }
-        // Another export may have rounded it to the seven digits of an `f32`.
-        if (reading - sensor.mean).abs() <= 1e-7 * sensor.mean.abs() {
+        if sensor.is_at_rest(reading) {
             self.0.remove(&index);
             return None;
         }

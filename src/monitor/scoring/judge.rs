@@ -35,7 +35,7 @@ pub(crate) struct Judge {
     varying: Vec<usize>,
     constant: Vec<usize>,
     counters: Vec<usize>,
-    /// Those of the last two kinds that alarm in the row at hand.
+    /// The sensors that alarm in the row at hand by a rule of the monitor, and not by a method.
     changed: Vec<usize>,
     /// The indices of the sensors that have hard limits, and their breaches in the last row.
     limited: Vec<usize>,
@@ -67,8 +67,12 @@ impl Judge {
             scored;
         let missing = count_missing(measured);
         let has_data = missing < readings.len();
+        let is_lone = follows_gap && has_data && stream.since_gap == 1 && stream.unbroken == 1;
         let past = stream.count_row(follows_gap, has_data);
         let some_constant_moves = self.follow_unscored(model, stream, scored);
+        if is_lone {
+            self.judge_lone_row(model, scored);
+        }
         let Assessment { mut score, contributions, mode } = match has_data {
             true => self.combiner.weigh(Case { readings, evidence, at, past, allowance }, &mut stream.modes),
             false => Assessment::default(),
@@ -142,6 +146,15 @@ impl Judge {
             }
         }
         some_constant_moves
+    }
+
+    /// Lists the sensors that are far from their expected values, in a row of a feed that has become too slow.
+    fn judge_lone_row(&mut self, model: &Model, scored: Scored) {
+        let Some(bands) = model.rules().lone_row_bands else { return };
+        let readings = scored.checked.readings;
+        let expected = model.expected_adjusted(readings, &[]);
+        let distance = |sensor: usize| expected[sensor].distance(&model.sensors()[sensor], readings[sensor]).abs();
+        self.changed.extend(self.varying.iter().filter(|&&sensor| distance(sensor) > bands * scored.allowance));
     }
 
     /// Makes a `verdict` alarm for the `readings`, as they came, that are beyond hard limits. One that is off does not.

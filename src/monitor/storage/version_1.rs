@@ -27,6 +27,7 @@ const RULES: Rules = Rules {
     moving_constant_rows: 10,
     counter_leap: 10.0,
     long_gap: 30,
+    lone_row_bands: None,
     causes: CauseRules::CURRENT,
 };
 /// It did not learn for how long a sensor usually stays away, so it is given twice the least.

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use crate::monitor::model::Model;
 use crate::monitor::model::expected::Expected;
 use crate::monitor::model::limits::LIMIT;
-use crate::monitor::model::sensors::Role;
 use crate::monitor::model::suspect::Suspect;
 
 /// The rows after a burst in which alarms may be its echo, and those for which it may seem to be over.
@@ -24,9 +23,6 @@ const FARTHER: f64 = 1.25;
 const MARGIN: f64 = 0.5;
 /// It is under way while its main sensor is off by this share of the most that it was.
 const UNDER_WAY: f64 = 0.5;
-/// The distance, in bands, of a constant sensor that has changed, and the most that any distance counts.
-const CHANGED: f64 = 10.0;
-const FARTHEST: f64 = 1e6;
 
 /// An alarm, as precedents see it.
 pub(crate) struct Alarm {
@@ -39,13 +35,8 @@ pub(crate) struct Alarm {
 impl Alarm {
     pub fn new(model: &Model, score: f64, suspects: &[Suspect], readings: &[f64], expected: &[Expected]) -> Self {
         let distance = |(sensor, expected): (usize, &Expected)| {
-            let offset = readings[sensor] - expected.value;
-            match model.sensors()[sensor].role {
-                _ if !offset.is_finite() => 0.0,
-                Role::Constant if offset.abs() <= 1e-7 * expected.value.abs() => 0.0,
-                Role::Constant => CHANGED.copysign(offset),
-                _ => (offset / expected.band.max(f64::MIN_POSITIVE)).clamp(-FARTHEST, FARTHEST),
-            }
+            let bands = expected.distance(&model.sensors()[sensor], readings[sensor]);
+            if bands.is_nan() { 0.0 } else { bands }
         };
         Self {
             score,

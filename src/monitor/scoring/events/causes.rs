@@ -20,9 +20,22 @@ struct Watched {
     usual: f32,
     /// A cumulative sum of the evidence that it is beyond its bar.
     evidence: f32,
+    /// The looks in a row at which it was too near its expected value to have a part in an event.
+    #[serde(default)]
+    calm: u32,
 }
 
 impl Watched {
+    /// Takes a `distance` into the smoothed one. A large one would fade slowly, so it is dropped once it is plainly over.
+    fn smooth(&mut self, rules: &CauseRules, distance: f32) {
+        self.calm = if distance < rules.involved { self.calm.saturating_add(1) } else { 0 };
+        let square = self.smoothed.powi(2);
+        self.smoothed = (square + SMOOTHING * (distance.powi(2) - square)).sqrt();
+        if self.calm as f32 >= rules.proof {
+            self.smoothed = self.smoothed.min(rules.involved);
+        }
+    }
+
     /// The distance beyond which it is news.
     fn bar(&self, rules: &CauseRules) -> f32 {
         rules.new_cause.max(rules.worsening * self.usual)
@@ -52,8 +65,7 @@ impl Causes {
         self.looks = self.looks.saturating_add(1);
         let is_settling = self.looks <= rules.settling;
         for (watched, distance) in self.sensors.iter_mut().zip(distances).filter(|(_, distance)| !distance.is_nan()) {
-            let square = watched.smoothed.powi(2);
-            watched.smoothed = (square + SMOOTHING * (distance.powi(2) - square)).sqrt();
+            watched.smooth(rules, distance);
             if is_settling {
                 watched.usual = watched.usual.max(watched.smoothed);
             } else {
@@ -89,6 +101,12 @@ impl Causes {
         let involved = self.sensors.iter().enumerate().filter(|(_, watched)| watched.usual > 0.0);
         (self.looks == rules.settling)
             .then(|| involved.map(|(sensor, _)| Cause { sensor, beyond: rules.involved }).collect())
+    }
+
+    /// The sensors that have a part in what stands, and are far enough off to be a cause by themselves.
+    pub fn far_off(&self, rules: &CauseRules) -> impl Iterator<Item = usize> {
+        let is_far_off = |watched: &Watched| watched.usual > 0.0 && watched.smoothed > rules.new_cause;
+        self.sensors.iter().enumerate().filter(move |(_, watched)| is_far_off(watched)).map(|(sensor, _)| sensor)
     }
 
     /// How many times its distance a cause is beyond it now.

@@ -4,6 +4,7 @@ mod ailments;
 pub(crate) mod breaches;
 mod causes;
 pub(crate) mod departure;
+mod process;
 mod summary;
 pub(crate) mod tracker;
 
@@ -93,7 +94,7 @@ pub struct Event {
     pub start: u64,
     /// Its last such row.
     pub end: u64,
-    /// Its highest score.
+    /// Its highest score. An alarm that belongs to a later event does not count.
     pub peak: f64,
     /// The row of that score.
     pub peak_row: u64,
@@ -110,6 +111,9 @@ pub struct Event {
     pub cluster: Option<usize>,
     /// In a process event, how its first suspect differs from what is expected of it.
     pub departure: Option<Departure>,
+    /// In a process event, the sensors that were of late well outside their bands, but for those of earlier events.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outside_band: Vec<usize>,
     /// In a sensor event, what is wrong.
     pub ailment: Option<Ailment>,
     /// In a sensor event, for how many rows before `start` that had been so.
@@ -144,6 +148,7 @@ impl Event {
             shares,
             cluster: None,
             departure: None,
+            outside_band: Vec::new(),
             ailment: None,
             lead: 0,
             breach: None,
@@ -153,6 +158,7 @@ impl Event {
     /// Goes over to a new model. What it says of a sensor that is gone is dropped.
     fn carry_over(&mut self, succession: &Succession) {
         self.shares = succession.values(&self.shares, 0.0).collect();
+        self.outside_band = self.outside_band.iter().filter_map(|&sensor| succession.sensor(sensor)).collect();
         self.breach = self.breach.and_then(|own| Some(Breach { sensor: succession.sensor(own.sensor)?, ..own }));
         self.departure = self.departure.take().and_then(|mut own| {
             own.sensor = succession.sensor(own.sensor)?;
@@ -160,10 +166,25 @@ impl Event {
         });
     }
 
-    /// Takes in a later row that belongs to it, and says whether that is its new peak.
-    fn extend(&mut self, seen: &JudgedRow) -> bool {
+    /// Whether one that was read from a file suits a model with this many sensors.
+    fn fits(&self, sensors: usize) -> bool {
+        self.shares.len() == sensors && self.outside_band.iter().all(|&sensor| sensor < sensors)
+    }
+
+    fn last_until(&mut self, seen: &JudgedRow) {
         self.end = seen.row;
         self.end_origin.set(seen);
+    }
+
+    fn take_peak_of(&mut self, other: Event) {
+        self.peak = other.peak;
+        self.peak_row = other.peak_row;
+        self.peak_origin = other.peak_origin;
+    }
+
+    /// Takes in a later row that belongs to it, and says whether that is its new peak.
+    fn extend(&mut self, seen: &JudgedRow) -> bool {
+        self.last_until(seen);
         let is_peak = seen.score > self.peak;
         if is_peak {
             self.peak = seen.score;

@@ -4,24 +4,18 @@ use serde::{Deserialize, Serialize};
 
 use super::breaches::Breach;
 use super::causes::{Cause, Causes};
-use super::departure::Departure;
-use super::{Event, EventKind};
-use super::{ailments, breaches};
+use super::process::OpenEvent;
+use super::{Event, ailments, breaches};
 use crate::monitor::model::Model;
-use crate::monitor::model::expected::Expected;
+use crate::monitor::model::header::CauseRules;
 use crate::monitor::model::limits::LIMIT;
 use crate::monitor::model::plant::adjustment::Frame;
-use crate::monitor::model::sensors::Role;
-use crate::monitor::model::suspect::Suspect;
 use crate::monitor::scoring::carry::Succession;
 use crate::monitor::scoring::health::Trouble;
 use crate::monitor::scoring::verdict::Verdict;
 
 /// The most process events that are open in one stream. Further causes are part of those.
 const MOST_OPEN: usize = 16;
-/// The distance, in bands, of a constant sensor that has changed, and the most that any distance counts.
-const CHANGED: f64 = 10.0;
-const FARTHEST: f64 = 1e6;
 
 /// A row as it was judged.
 #[derive(Clone, Copy)]
@@ -46,58 +40,6 @@ pub(crate) struct JudgedRow<'a> {
     pub score: f64,
     /// Each sensor's share of the blame for that score.
     pub shares: &'a [f32],
-}
-
-/// An open process event.
-#[derive(Clone, Serialize, Deserialize)]
-struct OpenEvent {
-    event: Event,
-    /// The alarms that its shares come from.
-    alarms: u64,
-    /// What keeps it open while another stands too. Empty if that is not known.
-    #[serde(default)]
-    causes: Vec<Cause>,
-    /// The looks in a row at which none of them did.
-    #[serde(default)]
-    lapsed: u32,
-}
-
-impl OpenEvent {
-    fn beginning(seen: &JudgedRow) -> Self {
-        let event = Event::beginning(EventKind::Process, seen, seen.shares.to_vec());
-        Self { event, alarms: 0, causes: Vec::new(), lapsed: 0 }
-    }
-
-    /// Takes in an alarm, and says whether that is its new peak.
-    fn extend(&mut self, seen: &JudgedRow) -> bool {
-        if self.alarms < Event::BLAME_ALARMS {
-            self.alarms += 1;
-            for (mean, share) in self.event.shares.iter_mut().zip(seen.shares) {
-                *mean += (share - *mean) / self.alarms as f32;
-            }
-        }
-        self.event.extend(seen)
-    }
-
-    fn first_suspect(&self) -> usize {
-        Suspect::top(&self.event.shares)[0].sensor
-    }
-
-    /// Follows its first suspect through a row of adjusted `readings`.
-    fn describe(&mut self, frame: Frame, readings: &[f64], expected: &[Expected]) {
-        let first = self.first_suspect();
-        // Blame moves about as an alarm fades. A sensor that was plainly off yields only to one that is now.
-        let is_off_now = (readings[first] - expected[first].value).abs() > expected[first].band;
-        let plain = self.event.departure.as_ref().filter(|own| !is_off_now && own.swing() > own.expected.band);
-        let sensor = plain.map(|own| own.sensor).filter(|&sensor| sensor < readings.len()).unwrap_or(first);
-        let reading = frame.reading(sensor, readings[sensor], readings);
-        let expected = frame.expected(sensor, expected[sensor], readings);
-        if (reading - expected.value).is_finite() {
-            self.event.departure.take_if(|departure| departure.sensor != sensor);
-            let departure = self.event.departure.get_or_insert_with(|| Departure::new(sensor, expected));
-            departure.follow(reading, expected);
-        }
-    }
 }
 
 /// One stream's events.
@@ -175,7 +117,7 @@ impl Tracker {
     /// Whether one that was read from a file suits a model with this many sensors.
     pub fn fits(&self, sensors: usize) -> bool {
         let pending = self.pending.iter().map(|pending| &pending.event);
-        self.open().chain(pending).all(|event| event.shares.len() == sensors)
+        self.open().chain(pending).all(|event| event.fits(sensors))
     }
 
     /// Takes in a row, and tells its `verdict` of the events. A row without data neither opens nor closes one, but a
@@ -222,10 +164,20 @@ impl Tracker {
     }
 
     fn close_process_events(&mut self, verdict: &mut Verdict) {
+        self.drop_pending();
         self.standing.drain(..).for_each(|standing| verdict.close(standing.event));
-        self.pending = None;
         self.causes = Causes::default();
         self.alarms = 0;
+    }
+
+    /// Ends what has not become an event. If its score was the highest, the latest event has that peak.
+    fn drop_pending(&mut self) {
+        let Some(pending) = self.pending.take() else { return };
+        if self.standing.iter().all(|standing| standing.event.peak < pending.event.peak)
+            && let Some(latest) = self.standing.last_mut()
+        {
+            latest.event.take_peak_of(pending.event);
+        }
     }
 
     fn follow_alarm(&mut self, model: &Model, seen: &JudgedRow, verdict: &mut Verdict) {
@@ -233,10 +185,19 @@ impl Tracker {
         if self.standing.is_empty() {
             return self.await_on_delay(model, seen);
         }
-        for standing in
-            self.standing.iter_mut().filter(|standing| standing.lapsed == 0).chain(self.pending.as_deref_mut())
-        {
-            standing.extend(seen);
+        // An alarm that blames another sensor may be the start of the next event, and is no peak of this one.
+        let blamed = verdict.top[0].sensor;
+        let mut is_claimed = false;
+        for standing in self.standing.iter_mut().filter(|standing| standing.lapsed == 0) {
+            if standing.is_about(blamed) {
+                standing.extend(seen);
+                is_claimed = true;
+            } else {
+                standing.event.last_until(seen);
+            }
+        }
+        if !is_claimed || self.pending.is_some() {
+            self.pending.get_or_insert_with(|| OpenEvent::beginning(seen).into()).extend(seen);
         }
         if self.alarms >= model.rules().causes.stride {
             self.alarms = 0;
@@ -277,8 +238,8 @@ impl Tracker {
             trusted[standing.first_suspect()] = f64::NAN;
         }
         let expected = model.expected_adjusted(&trusted, &[]);
-        let distance = |sensor: usize| distance(model.sensors()[sensor].role, seen.readings[sensor], expected[sensor]);
-        let news = self.causes.look(rules, (0..expected.len()).map(distance));
+        let distance = |sensor: usize| expected[sensor].distance(&model.sensors()[sensor], seen.readings[sensor]);
+        let news = self.causes.look(rules, (0..expected.len()).map(|sensor| distance(sensor).abs() as f32));
         if let [only] = &mut self.standing[..]
             && let Some(causes) = self.causes.just_settled(rules).filter(|_| only.causes.is_empty())
         {
@@ -295,8 +256,9 @@ impl Tracker {
         } else if self.causes.is_stirring() {
             self.pending.get_or_insert_with(|| OpenEvent::beginning(seen).into());
         } else {
-            self.pending = None;
+            self.drop_pending();
         }
+        self.list_sensors_outside_their_bands(rules);
 
         let is_kept_open = |standing: &OpenEvent| {
             standing.causes.is_empty() || standing.causes.iter().any(|cause| self.causes.strength(cause) > 1.0)
@@ -313,17 +275,12 @@ impl Tracker {
         let has_ended = |standing: &mut OpenEvent| standing.lapsed as f32 >= rules.proof;
         self.standing.extract_if(.., has_ended).for_each(|standing| verdict.close(standing.event));
     }
-}
 
-/// How many bands a reading lies from its `expected` value; NaN if that says nothing.
-fn distance(role: Role, reading: f64, expected: Expected) -> f32 {
-    let offset = (reading - expected.value).abs();
-    let bands = match role {
-        _ if !reading.is_finite() => f64::NAN,
-        Role::Counter | Role::Input | Role::Ignored => f64::NAN,
-        Role::Constant if offset > 1e-7 * expected.value.abs() => CHANGED,
-        Role::Constant => 0.0,
-        _ => (offset / expected.band).min(FARTHEST),
-    };
-    bands as f32
+    /// Gives the latest event those that no earlier one has.
+    fn list_sensors_outside_their_bands(&mut self, rules: &CauseRules) {
+        let Some((latest, earlier)) = self.standing.split_last_mut() else { return };
+        let is_new = |sensor: &usize| earlier.iter().all(|other| !other.event.outside_band.contains(sensor));
+        latest.event.outside_band.clear();
+        latest.event.outside_band.extend(self.causes.far_off(rules).filter(is_new));
+    }
 }
