@@ -16,6 +16,10 @@
 
 mod span;
 
+use std::fs::File;
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytes;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use span::Span;
@@ -26,6 +30,11 @@ use crate::{Config, Error, Result};
 
 /// The most periods under `exclude`, and under `keep`.
 pub const MAX_SPANS: usize = 10_000;
+
+/// The text of a plant file, which is UTF-8 or, as some Windows programs save it, UTF-16.
+pub fn read_text(path: &Path) -> std::io::Result<String> {
+    std::io::read_to_string(DecodeReaderBytes::new(File::open(path)?))
+}
 
 /// When the plant runs. Other rows are [`Off`](crate::Status::Off): they are not learnt, and do not alarm.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

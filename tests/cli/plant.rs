@@ -62,6 +62,18 @@ fn rows_that_are_off_are_not_learnt_and_do_not_alarm() {
 }
 
 #[test]
+fn a_run_tag_that_fails_to_zero_silences_nothing_for_long() {
+    let folder = Folder::with_plant_file(&format!("{RUNNING}sensors.Vibration.high = 7"), &shifts(1, 2000));
+    let mut minutes = moved(shifts(2, 1200), VIBRATION, 700..800, 6.0);
+    minutes[200..].iter_mut().for_each(|minute| minute[SPEED] = 0.0);
+    let events = folder.events_in_april(&minutes);
+    assert!(events.iter().any(|event| event.sensor_1 == "Speed" && event.start < 250), "{events:#?}");
+    assert!(events.iter().any(|event| event.kind == "limit" && event.start == 701), "{events:#?}");
+    // Real stops are still off.
+    assert!(folder.verdicts()[800..900].iter().all(|row| row["status"] == "off"));
+}
+
+#[test]
 fn a_fault_that_outlasts_the_stops_is_one_event_and_a_repair_in_a_stop_ends_it() {
     let folder = Folder::with_plant_file(RUNNING, &shifts(1, 2000));
     let events = folder.events_in_april(&moved(shifts(2, 2000), VIBRATION, 300..1250, 1.0));
@@ -124,6 +136,16 @@ fn an_input_may_act_along_a_bent_line() {
         "Vibration",
         1501..1520,
     );
+    // The input's estimate knows no bend. Its error raises nothing, and a gross fault in a close follower still shows.
+    let blind = moved(heated(3), LOAD, 100..2000, f64::NAN);
+    assert_one(&folder.events_in_april(&blind), "sensor", "Load", 101..140);
+    let events = folder.events_in_april(&moved(blind, FLOW, 1500..2000, 80.0));
+    assert!(events.iter().any(|event| event.kind == "process" && (1501..1510).contains(&event.start)), "{events:#?}");
+
+    let recalibrated = moved(moved(heated(4), LOAD, 0..2000, 4.0), SPEED, 1500..2000, 9.0);
+    assert!(folder.events_in_april(&recalibrated).iter().any(|event| event.start < 20));
+    folder.succeed("rebaseline model april.csv --sensor Load --rows 1-60 -o new");
+    assert_one(&folder.detect_events("new april.csv"), "process", "Speed", 1501..1515);
 }
 
 #[test]
@@ -174,6 +196,20 @@ fn columns_take_wildcards_and_exclusions() {
         assert_eq!(found.join(" "), names);
     }
     folder.fail("fit march.csv -o model --columns !Sped", "did you mean \"Speed\"?");
+}
+
+#[test]
+fn a_plant_file_may_be_saved_as_utf_16_or_with_a_byte_order_mark() {
+    let folder = Folder::new();
+    folder.write("march.csv", csv(3, &pump(1, 100)));
+    let text = "\u{feff}methods = ['pca']\r\nsensors.Temperature.unit = '°C'\r\n";
+    for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        folder.write("plant.toml", bytes);
+        folder.succeed("fit march.csv --config plant.toml -o model");
+        assert!(folder.succeed("inspect model").contains("Temperature [°C]"));
+    }
+    folder.write("plant.toml", b"sensors.Temperature.unit = '\xb0C'");
+    folder.fail("fit march.csv --config plant.toml -o model", "UTF-8");
 }
 
 #[test]

@@ -18,7 +18,7 @@ use errors::{GpuError, raised};
 /// The settings in a plant file, as JSON.
 #[pyfunction]
 fn read_plant_file(path: PathBuf) -> PyResult<String> {
-    let text = std::fs::read_to_string(&path).map_err(|cause| raised(Error::in_file(&path, cause)))?;
+    let text = foreshock::plant::read_text(&path).map_err(|cause| raised(Error::in_file(&path, cause)))?;
     let config = foreshock_bindings::read_settings(&text).map_err(|cause| raised(Error::in_file(&path, cause)))?;
     Ok(serde_json::json!(config).to_string())
 }

@@ -11,6 +11,7 @@ use super::limits::{Limits, NormalScores, learn_limits};
 use super::pace::at_one_pace;
 use super::rows::Rows;
 use super::screening::finding::Finding;
+use super::signs::learn_signs;
 use super::training::Training;
 use super::transfer::Transfer;
 use crate::arrays::Arrays;
@@ -100,12 +101,16 @@ impl<'a> Fit<'a> {
         summary.rows = runs.iter().map(Table::rows).sum();
         summary.files = runs.iter().map(Source::of).collect();
         let period = recipe.as_ref().and_then(|recipe| recipe.period);
-        let instructions = Instructions::for_runs(self.config, runs, period, &mut summary.notes)?;
+        let mut instructions = Instructions::for_runs(self.config, runs, period, &mut summary.notes)?;
         let runs = with_columns(runs, &instructions.names)?;
         let validation = with_columns(&validation, &instructions.names)?;
 
         let history = instructions.training_rows(&runs, &mut summary.notes)?;
         summary.runs = history.last().map_or(0, |row| row.run + 1);
+        let signs = learn_signs(&history, &instructions);
+        if let Some(condition) = &mut instructions.running {
+            condition.signs = signs;
+        }
         (self.progress)("screening", 0.0);
         let screened = Training::screen(history, &instructions)?;
         if self.config.limit == LimitRule::HeldOut {

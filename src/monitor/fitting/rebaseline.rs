@@ -6,8 +6,10 @@ use super::adjustment::tallies;
 use super::history::{Row, Selection, rows_of};
 use super::instructions::select_off;
 use super::pace::at_one_pace;
+use super::rebaseline_input::InputStretch;
 use crate::monitor::model::Model;
 use crate::monitor::model::expected::BAND_DEVIATIONS;
+use crate::monitor::model::habits::Habit;
 use crate::monitor::model::plant::adjustment::Frame;
 use crate::monitor::model::plant::baselines::{Level, LinearMap, Tally};
 use crate::monitor::model::sensors::Role;
@@ -167,12 +169,8 @@ impl Model {
         let mut comparisons = vec![Comparison::default(); chosen.len()];
         for (index, row) in rows.iter().enumerate() {
             let follows = index > 0 && row.follows(rows[index - 1]);
-            let without_codes = |(sensor, &reading): (usize, &f64)| {
-                if self.header.habits[sensor].codes.contains(&reading) { f64::NAN } else { reading }
-            };
-            let readings: Vec<f64> = row.readings.iter().enumerate().map(without_codes).collect();
-            let mut adjusted = readings.clone();
-            chosen.iter().for_each(|&sensor| adjusted[sensor] = f64::NAN);
+            let readings = self.readings_without(row, &[]);
+            let mut adjusted = self.readings_without(row, chosen);
             frame.apply(&mut adjusted);
             let all_expected = self.expected_adjusted(&adjusted, &[]);
             for (&sensor, comparison) in chosen.iter().zip(&mut comparisons) {
@@ -191,9 +189,24 @@ impl Model {
             }
         }
         let line = |(&sensor, comparison): (&usize, &Comparison)| {
-            comparison.line(sensors[sensor].role, sensors[sensor].spread / frame.line(sensor).gain)
+            let line = comparison.line(sensors[sensor].role, sensors[sensor].spread / frame.line(sensor).gain)?;
+            if sensors[sensor].role != Role::Input {
+                return Some(line);
+            }
+            let others: Vec<usize> = chosen.iter().copied().filter(|&other| other != sensor).collect();
+            let rows = rows.iter().map(|row| self.readings_without(row, &others)).collect();
+            Some(InputStretch { model: self, frame, input: sensor, rows }.best_line(line))
         };
         chosen.iter().zip(&comparisons).map(line).collect()
+    }
+
+    /// The readings of a `row`, with NaN for error codes and for some `sensors`.
+    fn readings_without(&self, row: &Row, sensors: &[usize]) -> Vec<f64> {
+        let without_code =
+            |(&reading, habit): (&f64, &Habit)| if habit.codes.contains(&reading) { f64::NAN } else { reading };
+        let mut readings: Vec<f64> = row.readings.iter().zip(&self.header.habits).map(without_code).collect();
+        sensors.iter().for_each(|&sensor| readings[sensor] = f64::NAN);
+        readings
     }
 
     /// Moves the range that a `sensor`'s readings are known to have, or only widens it unless `is_everywhere`.
@@ -209,6 +222,9 @@ impl Model {
     fn recalibrate(&mut self, sensor: usize, line: LinearMap) {
         let scale = line.gain.recip();
         self.header.plant.adjustment.dependence.recalibrate(sensor, |old| line.undo(old), scale);
+        if let Some(condition) = &mut self.header.plant.running {
+            condition.recalibrate(sensor, |old| line.undo(old));
+        }
         let sensor = &mut self.header.sensors[sensor];
         sensor.mean = line.undo(sensor.mean);
         sensor.deviation *= scale;

@@ -58,7 +58,7 @@ pub fn rate(text: &str) -> Result<f64> {
 pub fn read_config(path: Option<&Path>) -> Result<Config> {
     let Some(path) = path else { return Ok(Config::default()) };
     let read = || -> Result<Config> {
-        let text = std::fs::read_to_string(path)?;
+        let text = foreshock::plant::read_text(path)?;
         Ok(Config::read(toml::Deserializer::parse(&text)?)?)
     };
     Ok(read().map_err(|cause| Error::in_file(path, cause))?)

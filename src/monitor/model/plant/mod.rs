@@ -35,7 +35,7 @@ impl Plant {
     /// Whether one that was read from a file suits these `sensors`.
     pub fn fits(&self, sensors: &[Sensor]) -> bool {
         let count = sensors.len();
-        self.running.as_ref().is_none_or(|condition| condition.sensor < count)
+        self.running.as_ref().is_none_or(|condition| condition.fits(count))
             && self.adjustment.fits(count)
             && self.precedents.iter().all(|precedent| precedent.fits(count))
     }
