@@ -86,6 +86,8 @@ pub struct Catch {
     pub warning_seconds: Option<f64>,
     /// Whether an event stood when it began, whenever that had opened.
     pub event_stood: bool,
+    /// The rows in which the plant ran and an event that opened would have caught it.
+    pub rows_to_catch: usize,
 }
 
 /// The record of one or more runs.
@@ -96,6 +98,8 @@ pub struct CallOuts {
     pub faults: Vec<Catch>,
     /// Those that were caught.
     pub caught: usize,
+    /// How many would be caught, on average, by call-outs that came at random at the rate of the false ones.
+    pub caught_by_chance: Option<f64>,
     /// The events that opened in normal time, which is all but the faults and the warning time before them.
     pub false_call_outs: usize,
     /// The same for a week of one asset, if the rows have times.
@@ -197,6 +201,7 @@ impl AssetLog {
             warning_rows: opening.map(|opening| *stretch.rows.start() as i64 - opening.row as i64),
             warning_seconds: opening.filter(|_| self.last_time.is_some()).map(seconds_early),
             event_stood: self.rows[*stretch.rows.start()].is_in_event,
+            rows_to_catch: self.rows[first_row..=*stretch.rows.end()].iter().filter(|row| row.is_judged).count(),
         }
     }
 }
@@ -353,6 +358,9 @@ impl Tally {
             record.false_call_outs_a_week = Some(record.false_call_outs as f64 / record.normal_weeks);
         }
         if record.normal_rows > 0 {
+            let call_outs_a_row = record.false_call_outs as f64 / record.normal_rows as f64;
+            let chance = |fault: &Catch| 1.0 - (-call_outs_a_row * fault.rows_to_catch as f64).exp();
+            record.caught_by_chance = Some(record.faults.iter().map(chance).sum());
             record.false_alarm_rate = Some(rows_in_alarm as f64 / record.normal_rows as f64);
             record.share_in_events = Some(rows_in_events as f64 / record.normal_rows as f64);
         }

@@ -80,6 +80,13 @@ fn events_are_held_against_faults_given_as_times_or_periods() {
     let text = folder.succeed(&format!("evaluate model week.csv --on-delay 3 --fault {failure}"));
     assert!(text.contains("5 h early") && text.contains("Caught 1 of 1 fault(s). 1 false call-out(s)"), "{text}");
     assert!(!text.contains("false alarms"), "the warnings of a failure are no false alarms: {text}");
+    assert!(!text.contains("by chance"), "{text}");
+    let text = folder.succeed(&format!("evaluate model week.csv --on-delay 3 --fault {failure} --warning 1h"));
+    assert!(text.contains("give a longer --warning"), "{text}");
+    // With a call-out every few hours, any fault has one in the days before it.
+    let text =
+        folder.succeed(&format!("evaluate model week.csv --on-delay 1 --false-alarms 1% --fault {}", time(5000)));
+    assert!(text.contains("Caught 1 of 1") && text.contains("would catch 1.0 by chance"), "{text}");
     folder.fail("evaluate model week.csv --fault 2025-01-01T00:00", "no row lies in the fault");
     folder.fail("evaluate model week.csv --fault soon", "is not a period");
 }

@@ -129,7 +129,8 @@ fn wording(text: &str) -> String {
             word.replace(|letter: char| letter.is_ascii_digit() || letter == '.', "")
         }
     };
-    text.split_whitespace().map(word).collect::<Vec<_>>().join(" ")
+    // JSON has no spaces between its members.
+    text.replace(',', ", ").split_whitespace().map(word).collect::<Vec<_>>().join(" ")
 }
 
 /// The first of the `shown` lines that the `output` does not have, in their order. `...` stands for anything.

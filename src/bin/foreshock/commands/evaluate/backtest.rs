@@ -8,6 +8,8 @@ use crate::terminal::{self, percent};
 
 /// The most faults in a table. JSON has all.
 const MOST_LISTED: usize = 50;
+/// The share of the catches from which it is said that chance would give so many.
+const NOTABLE_CHANCE: f64 = 0.5;
 const WEEK_NANOSECONDS: f64 = 7.0 * 86_400e9;
 
 /// Each fault with its warning, and then the sum of it all.
@@ -21,7 +23,25 @@ pub fn record(record: &CallOuts) -> String {
         vec![fault, catch.called_out.clone().unwrap_or("-".to_owned()), warning(catch)]
     };
     let table = terminal::table(&["fault", "called out", "warning"], record.faults.iter().take(MOST_LISTED).map(row));
-    format!("{table}\nCaught {} of {} fault(s). {}", record.caught, record.faults.len(), false_call_outs(record))
+    let caught = format!("Caught {} of {} fault(s).", record.caught, record.faults.len());
+    format!("{table}\n{caught} {}{}", false_call_outs(record), cautions(record))
+}
+
+/// What could make the count of faults caught mislead.
+fn cautions(record: &CallOuts) -> String {
+    let mut text = String::new();
+    let is_notable = |chance: &f64| record.caught > 0 && *chance >= NOTABLE_CHANCE * record.caught as f64;
+    if let Some(chance) = record.caught_by_chance.filter(is_notable) {
+        text += &format!(
+            "Call-outs at that rate would catch {chance:.1} by chance. Check in the report that the events blame the \
+             right sensors.\n"
+        );
+    }
+    if record.faults.iter().any(|catch| !catch.caught && catch.event_stood) {
+        text += "An event that opened before the warning time counts as false. If it was the warning, give a longer \
+                 --warning.\n";
+    }
+    text
 }
 
 /// How long before a fault it was called out.
