@@ -57,7 +57,7 @@ fn ranking(ranked: &[Ranked], model: &Model) -> String {
             format!("{}{open}<td class=wide>{}", escape(worst.event.summary(model)), place(&worst.event.start_origin))
         });
         format!(
-            "<tr><td>{}<td class=says><a href=#asset-{rank}>{}</a><td class=says>{worst}<td class=wide>{}<td>{:.1}%",
+            "<tr><td>{}<td class=name><a href=#asset-{rank}>{}</a><td class=says>{worst}<td class=wide>{}<td>{:.1}%",
             rank + 1,
             escape(if name.is_empty() { "(no name)" } else { name }),
             grouped(asset.events),

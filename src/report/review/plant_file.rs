@@ -9,6 +9,8 @@ use crate::plant::Running;
 
 /// A sensor with such a word in its name is likely to drive the plant, and not to be driven by it.
 const INPUT_WORDS: [&str; 6] = ["ambient", "outdoor", "outside", "weather", "load", "demand"];
+/// Unless it has one of these too, as an outdoor air damper does. That can stick, and an input is never blamed.
+const ACTUATOR_WORDS: [&str; 6] = ["damper", "valve", "signal", "command", "position", "fan"];
 
 pub(super) fn write(review: &Review) -> String {
     let head = "# A plant file, proposed by `foreshock review`. Correct it from what you know, and then:\n\
@@ -90,7 +92,8 @@ fn sensors(review: &Review) -> String {
         };
         let unit = review.model.unit(index).map_or(String::new(), |unit| format!("; in {unit}"));
         text += &comment(format_args!("[sensors.{}]  # {habit}{unit}", quoted(&sensor.name)));
-        if INPUT_WORDS.iter().any(|word| sensor.name.to_lowercase().contains(word)) {
+        let is_in_name = |word: &&str| sensor.name.to_lowercase().contains(word);
+        if INPUT_WORDS.iter().any(is_in_name) && !ACTUATOR_WORDS.iter().any(is_in_name) {
             text += "# role = \"input\"  # by its name\n";
         }
     }

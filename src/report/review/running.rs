@@ -17,6 +17,8 @@ const RUNNING: f64 = 0.2;
 const OFF_SHARES: std::ops::Range<f64> = 0.005..0.95;
 /// The fewest rows in a usual stop. Shorter ones are dropouts.
 const SHORTEST_STOP: f64 = 5.0;
+/// A start lies within the first of this many parts of a spell of running. A morning is not a start.
+const START_PARTS: usize = 8;
 /// The calm rows in a row that end a start.
 const CALM_ROWS: usize = 3;
 /// Among sensors that serve equally well, one with such a word in its name is preferred, the earlier the more.
@@ -161,10 +163,10 @@ fn followers(sample: &[&[f64]], switch: usize, above: f64) -> Option<Vec<usize>>
     (one_falls && 3 * followers.len() >= varying).then_some(followers)
 }
 
-/// The rows after a start until the `followers` are where they are in the later halves of the `spells` of running. It
-/// has a margin, but leaves most of a usual spell to be watched.
+/// The rows after a start until the `followers` are where they are in the rest of the `spells` of running. It has a
+/// margin, but leaves most of a usual spell to be watched.
 fn settling_rows(spells: &[&[&[f64]]], followers: &[usize]) -> usize {
-    let steady: Vec<&[f64]> = spells.iter().flat_map(|rows| &rows[rows.len() / 2..]).copied().collect();
+    let steady: Vec<&[f64]> = spells.iter().flat_map(|rows| &rows[rows.len() / START_PARTS..]).copied().collect();
     let level_of = |&sensor: &usize| {
         let readings = steady.iter().step_by((steady.len() / SAMPLE) | 1).map(|row| row[sensor]);
         Some((sensor, Level::of(readings, 0.01)?.widened()))
@@ -175,5 +177,5 @@ fn settling_rows(spells: &[&[&[f64]]], followers: &[usize]) -> usize {
     let mut needed: Vec<f64> = spells.iter().filter_map(settling).map(|rows| rows as f64).collect();
     let mut lengths: Vec<f64> = spells.iter().map(|rows| rows.len() as f64).collect();
     let with_margin = if needed.is_empty() { 0.0 } else { 1.5 * quantile(&mut needed, 0.75) };
-    (with_margin + 2.0).min(quantile(&mut lengths, 0.75) / 4.0).max(1.0) as usize
+    (with_margin + 2.0).min(quantile(&mut lengths, 0.75) / START_PARTS as f64).max(1.0) as usize
 }
