@@ -8,6 +8,8 @@ mod graph;
 mod layers;
 mod weights;
 
-pub(crate) use graph::{Graph, Loss, STEPS_BETWEEN_WAITS, Tensor, Trainer};
+#[cfg(feature = "cli")]
+pub(crate) use graph::STEPS_BETWEEN_WAITS;
+pub(crate) use graph::{Graph, Loss, Tensor, Trainer};
 pub(crate) use layers::{Linear, Sparsity};
 pub(crate) use weights::{Layout, Weights};

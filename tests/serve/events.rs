@@ -79,6 +79,22 @@ fn a_muted_sensor_sends_no_notice_until_the_mute_ends() {
 }
 
 #[test]
+fn a_mute_hides_no_fault_in_another_sensor_that_began_with_its_own() {
+    let folder = Folder::fitted_on_clean_rows();
+    let mut samples = worsening();
+    samples[20..].iter_mut().for_each(|sample| sample.values[TEMP] += 20.0);
+    samples[40..].iter_mut().for_each(|sample| sample.values[FLOW] += 4.0);
+    let server = Server::start(&folder, "--stream asset");
+    server.post(&of_asset("a", &samples[..10])).lines();
+    server.ask("POST /mute?asset=a&sensor=Temp&for=1h").json();
+    server.post(&of_asset("a", &samples[10..40])).lines();
+    assert_eq!(server.assets()[0]["condition"], "muted");
+    server.post(&of_asset("a", &samples[40..100])).lines();
+    assert_eq!(server.assets()[0]["condition"], "fault");
+    assert_eq!(server.events()[0]["outside_band"], serde_json::json!(["Temp", "Flow"]));
+}
+
+#[test]
 fn notices_outlast_a_webhook_that_fails_or_hangs() {
     let folder = Folder::fitted_on_clean_rows();
     let samples = three_faults();

@@ -30,6 +30,7 @@ fn bad_payloads_are_refused_whole_and_disturb_no_stream() {
     server
         .post(&(next + &of_asset("b", &samples[..1]) + &of_asset("c", &samples[..1])))
         .assert_refused(429, "--max-assets");
+    assert!(server.ask("GET /healthz").body.contains("degraded"));
     server.post(&of_asset("a", &history(10_001, 3, 60))).assert_refused(413, "at most 10000 rows");
     post_zipped(&server, &vec![b' '; 5 << 20]).assert_refused(413, "at most 4194304 bytes");
     let mut huge = server.connect();

@@ -27,7 +27,7 @@ impl Succession {
                 false => format!("of another plant: they share {shared} of its sensors, {}", listed(old)),
             };
             return Err(Error::Data(format!(
-                "the checkpoint belongs to another model, {cause}; remove it to start afresh"
+                "the checkpoint belongs to another model, {cause}; to start afresh, give a new checkpoint file or state folder"
             )));
         }
         Ok(Self { columns, old_sensors: old.len() })

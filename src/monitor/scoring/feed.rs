@@ -10,7 +10,7 @@ use super::verdict::{Status, Verdict};
 use crate::table::rows::Extras;
 use crate::table::texts::same;
 use crate::table::timeline::{Entry, InOrder, Pacing, SavedLane, Stage};
-use crate::table::{Batch, Period, Recipe, Table, TableError};
+use crate::table::{Batch, Period, Recipe, Table, TableError, Time};
 use crate::{Error, Result};
 
 /// The rows that a monitor made of its input, and their verdicts.
@@ -76,6 +76,13 @@ impl Monitor {
         rows.notes.extend(self.dropped_note());
         let verdicts = self.score_or_undo(&mut rows, before)?;
         Ok(Judged { rows: Cow::Owned(rows), verdicts, refused: 0, stopped })
+    }
+
+    /// When the first single reading of a `batch` was due: a period after its sensor last came in its stream. That is
+    /// the likeliest time of a reading which has none of its own, and has waited in a queue.
+    pub fn due_time(&self, batch: &Batch) -> Option<Time> {
+        let period = self.intake.recipe.period.filter(|_| !batch.is_empty())?;
+        self.intake.timeline.due_time(&batch.entry(0), period)
     }
 
     /// The streams whose readings are waiting for the rest of their row.

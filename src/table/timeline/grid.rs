@@ -170,6 +170,11 @@ impl Grid {
         self.first_tag(readings).is_some_and(|tag| tag.age.is_none())
     }
 
+    /// When the first sensor of `readings` last came, in nanoseconds, if it ever has.
+    pub fn last_came(&self, readings: Readings) -> Option<i64> {
+        self.first_tag(readings).filter(|tag| tag.age.is_some()).map(|tag| tag.at)
+    }
+
     /// The tag of the first sensor that `readings` have a value for.
     fn first_tag(&self, readings: Readings) -> Option<&Tag> {
         match readings {

@@ -108,6 +108,13 @@ impl Lane {
         self.cursor.latest()
     }
 
+    /// The time at which the first sensor of `readings` is due again: a `period` after it last came, and not in the past.
+    pub fn due_time(&self, readings: Readings, period: Period) -> Option<Time> {
+        let latest = self.latest()?;
+        let last_came = self.grid.as_ref()?.last_came(readings).unwrap_or(i64::MIN);
+        Some(latest.plus(last_came.saturating_add(period.nanoseconds()).saturating_sub(latest.nanoseconds()).max(0)))
+    }
+
     /// Whether readings are waiting for the rest of their row.
     pub fn is_waiting(&self) -> bool {
         self.grid.as_ref().is_some_and(|grid| !grid.closed)

@@ -202,6 +202,11 @@ impl Timeline {
         self.lanes.get(stream)?.latest()
     }
 
+    /// When the sensor of an `entry` is due again in its stream, if that has had single readings.
+    pub fn due_time(&self, entry: &Entry, period: Period) -> Option<Time> {
+        self.lanes.get(entry.origin.stream)?.due_time(entry.readings, period)
+    }
+
     /// A copy of a stream's state, if it has any.
     pub fn save(&self, stream: &str) -> Option<SavedLane> {
         self.lanes.get(stream).cloned().map(SavedLane)

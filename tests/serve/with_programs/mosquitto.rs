@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::net::TcpStream;
 use std::process::Command;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -151,6 +152,35 @@ fn a_topic_for_each_tag_makes_rows() {
     }
     server.wait_for_row("bare", 1);
     assert_as_detected(&server.recent("bare"), &detected);
+}
+
+#[test]
+#[ignore = "needs mosquitto on the PATH"]
+fn bare_values_that_waited_out_a_kill_keep_their_rows() {
+    const PERIOD: Duration = Duration::from_secs(4);
+    let seconds = PERIOD.as_secs() as i64;
+    let folder = Folder::fitted(&wide(&history(2000, 1, seconds)), "");
+    let samples = history(4, 2, seconds);
+    let broker = Broker::start(&folder, free_port(), "");
+    let publish = |sample: &Sample| {
+        for (name, &value) in NAMES.iter().zip(&sample.values) {
+            let line =
+                format!("mosquitto_pub -h 127.0.0.1 -p {} -q 1 -r -t plant/pump/{name} -m {value:.3}", broker.port);
+            assert!(program(&folder, &line).status().unwrap().success());
+        }
+    };
+    let options = "--topic plant/{asset}/{tag}";
+    let mut server = broker.serve(options);
+    publish(&samples[0]);
+    server.wait_for_row("pump", 1);
+    // The broker has the acknowledgements by then.
+    std::thread::sleep(PERIOD);
+    server.process.kill();
+    samples[1..].iter().for_each(publish);
+    std::thread::sleep(3 * PERIOD);
+    let server = broker.serve(options);
+    server.wait_for_row("pump", 4);
+    assert_as_detected(&server.recent("pump"), &folder.detect(&wide(&samples), "").rows());
 }
 
 #[test]

@@ -163,7 +163,7 @@ impl Ledger {
     /// Whether all the sensors that an event is about are muted.
     pub fn is_muted(&self, record: &EventRecord) -> bool {
         let mutes = self.mutes(&record.asset);
-        !record.subjects().is_empty() && record.subjects().iter().all(|sensor| mutes.contains_key(sensor.as_str()))
+        !record.sensors.is_empty() && record.subjects().all(|sensor| mutes.contains_key(sensor.as_str()))
     }
 
     /// Saves a mute, and then heeds it.

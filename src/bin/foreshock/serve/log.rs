@@ -22,6 +22,7 @@ pub enum Part {
     Events,
     Snapshot,
     Model,
+    Assets,
     Mqtt,
     Webhook,
 }

@@ -71,6 +71,8 @@ pub struct Message {
     pub tag: Option<String>,
     /// In milliseconds of Unix time.
     pub arrived: i64,
+    /// When its connection began, if the broker may have kept it from before then. The journal does not need that.
+    pub may_have_waited_until: Option<i64>,
     pub body: Bytes,
 }
 
@@ -80,19 +82,28 @@ pub struct Decoded {
     pub message: Message,
     pub batch: Batch,
     pub notes: Vec<String>,
+    /// Whether it is a single reading with no time of its own.
+    pub is_timed_by_arrival: bool,
     /// What it was decoded by. After a change of model, it must be decoded again.
     pub options: Arc<ReadOptions>,
+}
+
+/// A message whose first line has been read.
+struct Opened {
+    decoder: Decoder,
+    is_timed_by_arrival: bool,
 }
 
 impl Message {
     /// One that arrives now.
     pub fn new(asset: Option<String>, tag: Option<String>, body: Bytes) -> Self {
-        Self { asset, tag, arrived: jiff::Timestamp::now().as_millisecond(), body }
+        Self { asset, tag, arrived: jiff::Timestamp::now().as_millisecond(), may_have_waited_until: None, body }
     }
 
     /// All of its rows, or none.
     pub fn decode(self, options: Arc<ReadOptions>) -> Result<Decoded, Refusal> {
-        let mut decoder = self.open(&options)?.strict();
+        let Opened { decoder, is_timed_by_arrival } = self.open(&options)?;
+        let mut decoder = decoder.strict();
         let mut batch = Batch::new(decoder.names().len());
         let mut notes = Vec::new();
         let started = Instant::now();
@@ -112,10 +123,10 @@ impl Message {
         if decoder.has_streams() && batch.streams().any(str::is_empty) {
             return Err(Refusal::bad("a row does not name its asset; fill in the column that --stream names"));
         }
-        Ok(Decoded { message: self, batch, notes, options })
+        Ok(Decoded { message: self, batch, notes, is_timed_by_arrival, options })
     }
 
-    fn open(&self, options: &ReadOptions) -> Result<Decoder, Refusal> {
+    fn open(&self, options: &ReadOptions) -> Result<Opened, Refusal> {
         let mut options = options.clone();
         if self.asset.is_some() {
             // An empty name says that no column names the asset.
@@ -123,12 +134,12 @@ impl Message {
         }
         match &self.tag {
             Some(tag) => self.open_reading(tag, options),
-            None => open_text(self.body.clone(), &options),
+            None => Ok(Opened { decoder: open_text(self.body.clone(), &options)?, is_timed_by_arrival: false }),
         }
     }
 
     /// Reads a bare value, or an object with a value, as a line of a long table.
-    fn open_reading(&self, tag: &str, mut options: ReadOptions) -> Result<Decoder, Refusal> {
+    fn open_reading(&self, tag: &str, mut options: ReadOptions) -> Result<Opened, Refusal> {
         let value_key = options.value.get_or_insert_with(|| "value".to_owned()).clone();
         options.tag = Some(TAG_KEY.to_owned());
         let mut line = match serde_json::from_slice(&self.body) {
@@ -141,13 +152,13 @@ impl Message {
         };
         line.insert(TAG_KEY.to_owned(), tag.into());
         let text = |line: &Map<String, Value>| Bytes::from(Value::from(line.clone()).to_string());
-        if let Some(timed) = open_text(text(&line), &options).ok().filter(Decoder::has_time) {
-            return Ok(timed);
+        if let Some(decoder) = open_text(text(&line), &options).ok().filter(Decoder::has_time) {
+            return Ok(Opened { decoder, is_timed_by_arrival: false });
         }
         let arrived = jiff::Timestamp::from_millisecond(self.arrived).map_err(Refusal::bad)?;
         line.insert(TIME_KEY.to_owned(), arrived.to_string().into());
         options.time = Some(TIME_KEY.to_owned());
-        open_text(text(&line), &options)
+        Ok(Opened { decoder: open_text(text(&line), &options)?, is_timed_by_arrival: true })
     }
 }
 

@@ -17,6 +17,8 @@ pub struct EventRecord {
     pub summary: String,
     /// Those that it blames, the first most.
     pub sensors: Vec<String>,
+    /// Those that were of late well outside their bands, but for those of earlier events.
+    pub outside_band: Vec<String>,
     pub peak: f32,
     /// Its first and last row, and their times as they were written.
     pub start: Option<u64>,
@@ -49,11 +51,13 @@ impl EventRecord {
             EventKind::Sensor => (0..event.shares.len()).filter(|&sensor| event.shares[sensor] > 0.0).collect(),
             _ => event.suspects().iter().map(|suspect| suspect.sensor).collect(),
         };
+        let name = |&sensor: &usize| model.sensors()[sensor].name.clone();
         let departure = event.departure.as_ref();
         self.event = Some(event.number);
         self.kind = event.kind;
         self.summary = event.summary(model);
-        self.sensors = blamed.into_iter().map(|sensor| model.sensors()[sensor].name.clone()).collect();
+        self.sensors = blamed.iter().map(name).collect();
+        self.outside_band = event.outside_band.iter().map(name).collect();
         // JSON has no infinity.
         self.peak = (event.peak as f32).min(f32::MAX);
         self.start = Some(event.start);
@@ -71,9 +75,11 @@ impl EventRecord {
         self.event.is_none()
     }
 
-    /// The sensors that it is about: all that are frozen or silent, or else the first suspect.
-    pub fn subjects(&self) -> &[String] {
-        if self.kind == EventKind::Sensor { &self.sensors } else { &self.sensors[..self.sensors.len().min(1)] }
+    /// The sensors that it is about: all that are frozen or silent, or else the first suspect and those that are far off.
+    /// One may come twice.
+    pub fn subjects(&self) -> impl Iterator<Item = &String> {
+        let blamed = if self.kind == EventKind::Sensor { self.sensors.len() } else { 1 };
+        self.sensors.iter().take(blamed).chain(&self.outside_band)
     }
 }
 

@@ -163,7 +163,7 @@ impl Store {
     pub fn journal<'a>(&self, messages: impl Iterator<Item = &'a Message>) -> Result<i64> {
         self.atomically(|| {
             let mut count = 0;
-            for Message { asset, tag, arrived, body } in messages {
+            for Message { asset, tag, arrived, body, .. } in messages {
                 let insert = "INSERT INTO journal (asset, tag, arrived, body) VALUES (?, ?, ?, ?)";
                 self.execute(insert, params![asset, tag, arrived, &body[..]])?;
                 count += 1;
@@ -185,7 +185,7 @@ impl Store {
         let select = "SELECT id, asset, tag, arrived, body FROM journal WHERE id > ? ORDER BY id LIMIT 1";
         let numbered = |row: &Row| {
             let body = row.get::<_, Vec<u8>>(4)?.into();
-            Ok((row.get(0)?, Message { asset: row.get(1)?, tag: row.get(2)?, arrived: row.get(3)?, body }))
+            Ok((row.get(0)?, Message { arrived: row.get(3)?, ..Message::new(row.get(1)?, row.get(2)?, body) }))
         };
         self.0.prepare_cached(select)?.query_row([number], numbered).optional()
     }

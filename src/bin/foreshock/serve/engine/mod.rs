@@ -1,5 +1,6 @@
 //! The thread that has the monitor. Nothing that it does waits for a client, the broker or the webhook.
 
+mod backlog;
 mod recovery;
 mod saving;
 mod schedule;
@@ -14,10 +15,11 @@ use foreshock::{Gpu, Monitor};
 use hyper::StatusCode;
 use tokio::sync::mpsc::Receiver;
 
+use self::backlog::Backlog;
 use self::schedule::Schedule;
 use super::judging::{self, Delivery, Events};
 use super::log::Part;
-use super::message::{Decoded, MessageFormat};
+use super::message::{Decoded, Message, MessageFormat};
 use super::model_file::WatchedModel;
 use super::refusal::Refusal;
 use super::service::{Job, Service, Submission};
@@ -56,6 +58,7 @@ pub struct Engine {
     limits: Limits,
     folder: StateFolder,
     schedule: Schedule,
+    backlog: Backlog,
     /// The number in the journal of the last message that the monitor has had.
     last_judged: i64,
     service: Arc<Service>,
@@ -149,10 +152,15 @@ impl Engine {
 
     /// Checks that a message is decoded for the model in use, and that there is room for its assets, besides the
     /// `newcomers` of the same group.
-    fn admit(&self, mut decoded: Decoded, newcomers: &mut HashSet<String>) -> Result<Decoded, Refusal> {
+    fn admit(&mut self, mut decoded: Decoded, newcomers: &mut HashSet<String>) -> Result<Decoded, Refusal> {
         let options = self.service.options();
         if !Arc::ptr_eq(&decoded.options, &options) {
-            decoded = decoded.message.decode(options)?;
+            decoded = decoded.message.decode(options.clone())?;
+        }
+        if let Some(arrived) =
+            self.period().and_then(|period| self.backlog.earlier_time(&decoded, &self.monitor, period))
+        {
+            decoded = Message { arrived, ..decoded.message }.decode(options)?;
         }
         decoded.notes.iter().for_each(|note| self.service.log().note(note));
         let fleet = self.service.fleet();
@@ -161,6 +169,7 @@ impl Engine {
         let most = self.limits.assets;
         if !new.is_empty() && fleet.assets.len() + newcomers.len() + new.len() > most {
             let reason = format!("there is room for {most} assets; forget some, or raise --max-assets");
+            self.service.log().fail(Part::Assets, format!("messages with a new asset are refused: {reason}"));
             return Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, reason));
         }
         newcomers.extend(new.into_iter().map(str::to_owned));
@@ -201,10 +210,14 @@ impl Engine {
         self.save_if_due();
     }
 
+    /// The time from row to row, if it is known.
+    fn period(&self) -> Option<Period> {
+        self.format.every.or(self.monitor.model().recipe().period)
+    }
+
     /// Opens an event for each asset whose feed has stopped.
     fn find_silences(&self) {
-        let period = self.format.every.or(self.monitor.model().recipe().period);
-        let step = period.map_or(USUAL_PERIOD.as_nanos() as i64, Period::nanoseconds);
+        let step = self.period().map_or(USUAL_PERIOD.as_nanos() as i64, Period::nanoseconds);
         let usual = Period::new(step.saturating_mul(SILENT_PERIODS).max(LEAST_SILENCE.as_nanos() as i64));
         let Some(silence) = self.limits.silence.or(usual) else { return };
         let longest_wait = Duration::from_nanos(silence.nanoseconds().unsigned_abs());

@@ -2,6 +2,7 @@
 
 use foreshock::{Error, Gpu, Model};
 
+use super::backlog::Backlog;
 use super::saving::{open_monitor, saved_setup};
 use super::schedule::Schedule;
 use super::{Engine, GROUP_ROWS, Limits};
@@ -58,6 +59,7 @@ impl Engine {
             limits,
             folder,
             schedule,
+            backlog: Backlog::default(),
             last_judged,
             service,
             jobs,

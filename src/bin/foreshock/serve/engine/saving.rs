@@ -117,6 +117,7 @@ impl Engine {
     pub(super) fn forget_stream(&mut self, stream: usize, asset: &str) -> Result {
         self.monitor.forget(stream)?;
         self.service.fleet().assets.remove(asset);
+        self.service.log().recover(Part::Assets);
         self.reconcile_events();
         self.save_now(&self.monitor.checkpoint()?, None)
     }

@@ -116,9 +116,15 @@ impl Broker {
         confirmed: &Notify,
         service: &Service,
     ) -> Result<Infallible> {
+        let mut resumed = None;
         loop {
             match network.poll().await? {
-                Event::Incoming(Packet::Publish(publish)) => arrivals.send(self.receive(publish, service)).await?,
+                Event::Incoming(Packet::ConnAck(answer)) if answer.session_present => {
+                    resumed = Some(jiff::Timestamp::now().as_millisecond());
+                }
+                Event::Incoming(Packet::Publish(publish)) => {
+                    arrivals.send(self.receive(publish, resumed, service)).await?
+                }
                 Event::Incoming(Packet::PubAck(_)) => confirmed.notify_one(),
                 Event::Incoming(Packet::SubAck(answer))
                     if answer.return_codes.contains(&SubscribeReasonCode::Failure) =>
@@ -134,20 +140,24 @@ impl Broker {
         }
     }
 
-    /// Makes a message of what was published, unless it is not for the monitor.
-    fn receive(&self, mut publish: Publish, service: &Service) -> Arrival {
+    /// Makes a message of what was published, unless it is not for the monitor. `resumed` is when the connection
+    /// took up an earlier session, if it did.
+    fn receive(&self, mut publish: Publish, resumed: Option<i64>, service: &Service) -> Arrival {
         let body = std::mem::take(&mut publish.payload);
         let topic = publish.topic.as_str();
         let is_own =
             topic.strip_prefix(&self.events_topic).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        // Each subscription brings the retained messages again, and the session has had them.
+        let is_old = publish.retain && resumed.is_some();
         // The session may still have an earlier filter, and an empty payload only clears a retained message.
-        let message = if is_own || !self.pattern.matches(topic) || body.is_empty() {
+        let message = if is_own || is_old || !self.pattern.matches(topic) || body.is_empty() {
             None
         } else if body.len() > LARGEST_PAYLOAD {
             service.count_refusal(&Refusal::too_large(format!("on {topic}: it has over {LARGEST_PAYLOAD} bytes")));
             None
         } else {
-            Some(Message::new(self.pattern.asset(topic), self.pattern.tag(topic), body))
+            let message = Message::new(self.pattern.asset(topic), self.pattern.tag(topic), body);
+            Some(Message { may_have_waited_until: resumed, ..message })
         };
         Arrival { envelope: publish, message }
     }
