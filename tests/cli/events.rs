@@ -65,17 +65,24 @@ fn a_large_second_fault_has_its_own_peak_and_ends_soon_after_its_cause() {
     let peak = |event: &Row| event["peak"].parse::<f64>().unwrap();
     assert!(peak(&events[1]) > 20.0 * peak(&events[0]), "{events:?}");
     assert!((1200..1230).contains(&number(&events[1], "end")), "{events:?}");
+
+    let events = events_of(&folder, |samples| {
+        change(samples, TEMP, 200..2000, |reading| reading + 100.0);
+        change(samples, FLOW, 800..1200, |reading| reading + 3.0);
+    });
+    assert!(peak(&events[0]) > 20.0 * peak(&events[1]), "{events:?}");
 }
 
 #[test]
 fn a_fault_shows_in_a_feed_that_has_become_too_slow_for_the_methods() {
     let folder = clean_model();
     let mut samples = raised(3.0);
-    samples[200..].iter_mut().zip(0..).for_each(|(sample, row)| sample.milliseconds += row * 9 * 60_000);
+    samples[200..].iter_mut().zip(0..).for_each(|(sample, row)| sample.milliseconds += row * 39 * 60_000);
     let rows = folder.watch(&wide(&samples), "").rows();
     assert!(rows[210..500].iter().all(|row| row["status"] == "gap" && row["alarm"] == "0"));
     assert!(alarm_rate(&rows[500..]) > 0.8, "{}", alarm_rate(&rows[500..]));
     assert!(rows.iter().all(|row| row["alarm"] == "0" || row["status"] != "gap" || row["sensor_1"] == "Temp"));
+    assert_eq!(rows[999]["event"], "1");
 }
 
 #[test]

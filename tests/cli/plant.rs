@@ -71,6 +71,23 @@ fn a_run_tag_that_fails_to_zero_silences_nothing_for_long() {
     assert!(events.iter().any(|event| event.kind == "limit" && event.start == 701), "{events:#?}");
     // Real stops are still off.
     assert!(folder.verdicts()[800..900].iter().all(|row| row["status"] == "off"));
+
+    // A fault that looks in part like a stop does not end that, and nor do dropouts.
+    minutes[300..400].iter_mut().for_each(|minute| minute[FLOW] = 20.0);
+    minutes.iter_mut().step_by(20).for_each(|minute| minute[PRESSURE..=TEMPERATURE].fill(f64::NAN));
+    folder.events_in_april(&minutes);
+    assert!(folder.verdicts()[300..400].iter().all(|row| row["alarm"] == "1"));
+}
+
+#[test]
+fn a_stop_stays_off_if_the_other_tags_are_held_or_its_own_is_missing() {
+    let folder = Folder::with_plant_file(RUNNING, &shifts(1, 2000));
+    let mut held = shifts(2, 800);
+    let last = held[399];
+    held[400..500].iter_mut().for_each(|minute| minute[..SPEED].copy_from_slice(&last[..SPEED]));
+    for minutes in [held, moved(shifts(2, 800), SPEED, 410..500, f64::NAN)] {
+        assert_none(&folder.events_in_april(&minutes));
+    }
 }
 
 #[test]
@@ -138,14 +155,22 @@ fn an_input_may_act_along_a_bent_line() {
     );
     // The input's estimate knows no bend. Its error raises nothing, and a gross fault in a close follower still shows.
     let blind = moved(heated(3), LOAD, 100..2000, f64::NAN);
-    assert_one(&folder.events_in_april(&blind), "sensor", "Load", 101..140);
+    let events = folder.events_in_april(&blind);
+    assert_one(&events, "sensor", "Load", 101..140);
+    assert!(events[0].summary.contains("not judged meanwhile: Flow"), "{events:?}");
+    let events = folder.events_in_april(&moved(blind.clone(), FLOW, 100..2000, f64::NAN));
+    assert!(events.iter().all(|event| event.kind == "sensor"), "{events:#?}");
     let events = folder.events_in_april(&moved(blind, FLOW, 1500..2000, 80.0));
     assert!(events.iter().any(|event| event.kind == "process" && (1501..1510).contains(&event.start)), "{events:#?}");
 
-    let recalibrated = moved(moved(heated(4), LOAD, 0..2000, 4.0), SPEED, 1500..2000, 9.0);
-    assert!(folder.events_in_april(&recalibrated).iter().any(|event| event.start < 20));
-    folder.succeed("rebaseline model april.csv --sensor Load --rows 1-60 -o new");
-    assert_one(&folder.detect_events("new april.csv"), "process", "Speed", 1501..1515);
+    // A new zero, a small new gain, and two other units.
+    for (gain, zero) in [(1.0, 4.0), (1.05, 0.0), (1.8, 32.0), (0.01, 0.0)] {
+        let mut recalibrated = moved(heated(4), SPEED, 1500..2000, 9.0);
+        recalibrated.iter_mut().for_each(|minute| minute[LOAD] = gain * minute[LOAD] + zero);
+        assert!(folder.events_in_april(&recalibrated).iter().any(|event| event.start < 20));
+        folder.succeed("rebaseline model april.csv --sensor Load --rows 1-200 -o new");
+        assert_one(&folder.detect_events("new april.csv"), "process", "Speed", 1501..1515);
+    }
 }
 
 #[test]

@@ -91,6 +91,7 @@ fn a_mute_hides_no_fault_in_another_sensor_that_began_with_its_own() {
     assert_eq!(server.assets()[0]["condition"], "muted");
     server.post(&of_asset("a", &samples[40..100])).lines();
     assert_eq!(server.assets()[0]["condition"], "fault");
+    assert!(server.events()[0]["summary"].as_str().unwrap().ends_with("far off too: Flow"));
     assert_eq!(server.events()[0]["outside_band"], serde_json::json!(["Temp", "Flow"]));
 }
 

@@ -47,7 +47,10 @@ impl Adjustment {
             let candidates: Vec<usize> = (0..sensors).filter(is_candidate).collect();
             let readings: Vec<&[f64]> = rows.iter().map(|row| &*row.readings).collect();
             adjustment.dependence = Dependence::learn(&readings, &inputs, &candidates);
-            rows.iter_mut().chain(spare).for_each(|row| adjustment.dependence.take_out(row.readings.to_mut()));
+            // No follower is blanked here, since a blank outlasts `Row::unadjust`.
+            for row in rows.iter_mut().chain(spare) {
+                adjustment.dependence.take_out(row.readings.to_mut());
+            }
         }
         Ok(adjustment)
     }

@@ -146,7 +146,7 @@ impl Model {
     fn acceptance(&self, name: &str, sensor: usize, line: LinearMap) -> String {
         let unit = self.unit_suffix(sensor);
         let precision = self.sensors()[sensor].deviation.min((line.from - line.to).abs()).max(1e-5 * line.to.abs());
-        let from = number(line.from, precision);
+        let from = number(line.from, precision / line.gain.abs());
         let to = number(line.to, precision);
         let scale = if line.gain == 1.0 {
             "a new zero".to_owned()

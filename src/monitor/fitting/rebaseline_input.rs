@@ -9,11 +9,14 @@ use crate::monitor::model::plant::baselines::LinearMap;
 
 /// The rows that a line is tried on.
 const SAMPLE: usize = 500;
-/// A zero is sought within this many of the input's deviations, and that reach is halved so many times.
-const REACH: f64 = 1.0;
-const HALVINGS: i32 = 12;
-/// A new gain is believed if it brings the misfit under this share of that of a new zero alone.
-const GAIN_EVIDENCE: f64 = 0.9;
+/// The first steps of the search: in a zero, as the input's deviations, and in the logarithm of a gain.
+const ZERO_STEP: f64 = 1.0;
+const GAIN_STEP: f64 = 3.0;
+/// They are halved this many times.
+const HALVINGS: i32 = 14;
+/// A new gain is believed if it brings the misfit under this share of that of a new zero alone, less what chance gives.
+const GAIN_EVIDENCE: f64 = 0.95;
+const CHANCE: f64 = 9.0;
 
 /// One input of one asset, in a stretch of normal operation.
 pub(crate) struct InputStretch<'a> {
@@ -27,18 +30,25 @@ pub(crate) struct InputStretch<'a> {
 impl InputStretch<'_> {
     /// The line near a `rough` one under which the followers read most as they did in training.
     pub fn best_line(&self, rough: LinearMap) -> LinearMap {
-        let with_new_zero = self.with_best_zero(LinearMap { gain: 1.0, ..rough });
-        let with_new_gain = self.with_best_zero(rough);
-        let is_gain_new = self.misfit(with_new_gain) < GAIN_EVIDENCE * self.misfit(with_new_zero);
-        // Where no follower is left to tell, both fit alike.
-        if is_gain_new || self.misfit(rough) == 0.0 { with_new_gain } else { with_new_zero }
+        let with_new_zero = self.search(LinearMap { gain: 1.0, ..rough }, 0.0);
+        let with_new_gain = self.search(self.search(rough, GAIN_STEP), GAIN_STEP);
+        let is_gain_new = self.misfit(with_new_gain) + CHANCE < GAIN_EVIDENCE * self.misfit(with_new_zero);
+        let is_followed = self.misfit(rough) > 0.0;
+        match (is_followed, is_gain_new) {
+            (false, _) => rough,
+            (true, true) => with_new_gain,
+            (true, false) => with_new_zero,
+        }
     }
 
-    fn with_best_zero(&self, mut line: LinearMap) -> LinearMap {
-        let reach = REACH * self.model.sensors()[self.input].deviation / self.frame.line(self.input).gain;
+    /// Moves the zero of a `line` by ever smaller steps where that helps, and its gain likewise from a first `gain_step`.
+    fn search(&self, mut line: LinearMap, gain_step: f64) -> LinearMap {
+        let zero_step = ZERO_STEP * self.model.sensors()[self.input].deviation / self.frame.line(self.input).gain;
         let mut least_misfit = self.misfit(line);
-        for step in (0..HALVINGS).map(|halvings| reach / 2f64.powi(halvings)) {
-            for candidate in [line.to - step, line.to + step].map(|to| LinearMap { to, ..line }) {
+        for share in (0..HALVINGS).flat_map(|halvings| [1.0, -1.0].map(|sign| sign / 2f64.powi(halvings))) {
+            for (zero_change, gain_change) in [(zero_step, 0.0), (0.0, gain_step)] {
+                let to = line.to + share * zero_change;
+                let candidate = LinearMap { to, gain: line.gain * (share * gain_change).exp(), ..line };
                 let misfit = self.misfit(candidate);
                 if misfit < least_misfit {
                     least_misfit = misfit;

@@ -14,8 +14,6 @@ const SAMPLE: usize = 2048;
 const TAIL: f64 = 0.05;
 /// A sign's two ranges lie apart by this share of the running one. Those of a sensor that merely drifts do not.
 const LEAST_GAP: f64 = 0.25;
-/// One sign is no better than the condition's own sensor.
-const FEWEST_SIGNS: usize = 2;
 /// A plant takes time to run down. The signs must last this many times as long as they did in nine stops of ten.
 const MARGIN: f64 = 2.0;
 
@@ -29,7 +27,7 @@ pub(crate) fn learn_signs(history: &[Row], instructions: &Instructions) -> Optio
         |&sensor: &usize| sensor != condition.sensor && instructions.unwatched_role(sensor) != Some(Role::Input);
     let sensors = (0..instructions.names.len()).filter(may_be_sign);
     let signs = sensors.filter_map(|sensor| sign(sensor, &stopped, &running)).collect();
-    let mut signs = Some(Signs { signs, patience: 0 }).filter(|signs| signs.signs.len() >= FEWEST_SIGNS)?;
+    let mut signs = Some(Signs { signs, patience: 0 }).filter(|signs| signs.signs.len() >= Signs::FEWEST)?;
 
     let stops = history.chunk_by(|a, b| is_stopped(a) == is_stopped(b)).filter(|rows| is_stopped(&rows[0]));
     let mut run_downs: Vec<f64> = stops.map(|stop| longest_contradiction(stop, &signs) as f64).collect();
@@ -59,5 +57,5 @@ fn sign(sensor: usize, stopped: &[&[f64]], running: &[&[f64]]) -> Option<Sign> {
 
 /// The most rows in a row of a `stop` in which the `signs` said that the plant ran.
 fn longest_contradiction(stop: &[Row], signs: &Signs) -> usize {
-    stop.split(|row| !signs.show_running(&row.readings)).map(<[Row]>::len).max().unwrap_or(0)
+    stop.split(|row| !signs.vote(&row.readings).shows_running()).map(<[Row]>::len).max().unwrap_or(0)
 }

@@ -72,7 +72,7 @@ impl PlantState {
     /// settled if it runs.
     pub fn is_off(&mut self, plant: &Plant, readings: &[f64], is_replay: bool) -> bool {
         plant.running.as_ref().is_some_and(|condition| match is_replay {
-            true => self.run.runs(condition, readings) == Some(false),
+            true => self.run.was_stopped(condition, readings),
             false => !self.run.follow(condition, readings),
         })
     }

@@ -28,6 +28,9 @@ pub(crate) struct Progress {
     /// The time of the latest row, if it had one.
     #[serde(default)]
     pub time: Option<Time>,
+    /// The periods in the gap before the latest row, or 0.
+    #[serde(default)]
+    gap: u64,
     pub events: Tracker,
     pub departures: ChangedConstants,
     #[serde(default)]
@@ -54,11 +57,14 @@ impl Progress {
         Past { rows: self.rows, unbroken: self.unbroken, since_gap: self.since_gap }
     }
 
-    /// Takes in a row's `time`, and says whether a long gap lies before it. One of unknown length is long.
+    /// Takes in a row's `time`, and says whether a long gap lies before it. One of unknown length is long. One like
+    /// the last row's is not: the feed is slow, and its alarms must still make an event.
     pub fn follow_time(&mut self, model: &Model, time: Option<Time>, follows_gap: bool) -> bool {
         let before = std::mem::replace(&mut self.time, time);
         let periods = || Some(time?.nanoseconds_since(before?) / model.recipe().period?.nanoseconds().max(1));
-        follows_gap && periods().is_none_or(|periods| periods.unsigned_abs() > model.rules().long_gap)
+        let gap = if follows_gap { periods().map(i64::unsigned_abs) } else { Some(0) };
+        let last_gap = std::mem::replace(&mut self.gap, gap.unwrap_or(0));
+        gap.is_none_or(|gap| gap > model.rules().long_gap && gap / 2 > last_gap)
     }
 
     /// What holds under a new model: its rows and its events.
@@ -69,11 +75,12 @@ impl Progress {
 
     /// As `clone_from`, but a stream with no event needs no new memory for it.
     fn copy_from(&mut self, other: &Self) {
-        let Self { rows, unbroken, since_gap, time, events, departures, modes, counts, leniency, sorting } = other;
+        let Self { rows, unbroken, since_gap, time, gap, events, departures, modes, counts, leniency, sorting } = other;
         self.rows = *rows;
         self.unbroken = *unbroken;
         self.since_gap = *since_gap;
         self.time = *time;
+        self.gap = *gap;
         self.events.copy_from(events);
         self.departures.copy_from(departures);
         self.modes.clone_from(modes);

@@ -17,7 +17,7 @@ pub struct EventRecord {
     pub summary: String,
     /// Those that it blames, the first most.
     pub sensors: Vec<String>,
-    /// Those that were of late well outside their bands, but for those of earlier events.
+    /// Those that have been well outside their bands, but for those of earlier events.
     pub outside_band: Vec<String>,
     pub peak: f32,
     /// Its first and last row, and their times as they were written.

@@ -26,7 +26,9 @@ impl Frame<'_> {
         for (reading, line) in row.iter_mut().zip(self.baseline.unwrap_or_default()) {
             *reading = line.apply(*reading);
         }
-        self.dependence.take_out(row);
+        for unexplained in self.dependence.take_out(row) {
+            row[unexplained] = f64::NAN;
+        }
     }
 
     pub(crate) fn line(self, sensor: usize) -> LinearMap {

@@ -35,18 +35,44 @@ pub(crate) struct Sign {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Signs {
     pub signs: Vec<Sign>,
-    /// They overrule the condition after this many rows in a row.
+    /// They overrule the condition after they have contradicted it in this many rows.
     pub patience: u64,
 }
 
+/// What the signs say in one row. Those that are missing say nothing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Vote {
+    running: usize,
+    stopped: usize,
+    /// The sum of the readings that say it runs. It stays the same while a historian holds their last values.
+    sum: f64,
+}
+
+impl Vote {
+    pub fn shows_running(self) -> bool {
+        self.running >= Signs::FEWEST && self.running >= 2 * self.stopped
+    }
+
+    fn shows_stop(self) -> bool {
+        self.stopped > self.running
+    }
+}
+
 impl Signs {
-    /// Whether two thirds of them say that the plant runs.
-    pub fn show_running(&self, readings: &[f64]) -> bool {
-        let shows_running = |sign: &&Sign| match sign.runs_above {
-            true => readings[sign.sensor] > sign.threshold,
-            false => readings[sign.sensor] < sign.threshold,
-        };
-        3 * self.signs.iter().filter(shows_running).count() >= 2 * self.signs.len()
+    /// One sign is no better than the condition's own sensor.
+    pub const FEWEST: usize = 2;
+
+    pub fn vote(&self, readings: &[f64]) -> Vote {
+        let mut vote = Vote::default();
+        for sign in self.signs.iter().filter(|sign| readings[sign.sensor].is_finite()) {
+            if (readings[sign.sensor] > sign.threshold) == sign.runs_above {
+                vote.running += 1;
+                vote.sum += readings[sign.sensor];
+            } else {
+                vote.stopped += 1;
+            }
+        }
+        vote
     }
 }
 
@@ -85,20 +111,31 @@ pub(crate) struct RunState {
     unsettled: u64,
     /// The rows in a row without the condition's sensor.
     unknown: u64,
-    /// The rows in a row in which that sensor showed a stop, and the other signs did not.
+    /// The rows of this stop in which the other signs have shown the plant running.
     #[serde(default)]
     contradicted: u64,
+    /// The bits of the sum in the last vote.
+    #[serde(default)]
+    last_sum: u64,
 }
 
 impl RunState {
     /// Takes in a row, and says whether it is to be judged.
     pub fn follow(&mut self, condition: &RunCondition, readings: &[f64]) -> bool {
-        let signs = condition.signs.as_ref().filter(|_| condition.is_met(readings) == Some(false));
-        let is_contradicted = signs.is_some_and(|signs| signs.show_running(readings));
-        self.contradicted = if is_contradicted { self.contradicted.saturating_add(1) } else { 0 };
-        let is_met = self.runs(condition, readings);
+        let is_met = condition.is_met(readings);
+        let vote = || condition.signs.as_ref().map(|signs| signs.vote(readings)).unwrap_or_default();
         self.unknown = if is_met.is_some() { 0 } else { self.unknown.saturating_add(1) };
-        self.is_stopped = is_met.map_or(self.is_stopped && self.unknown < condition.patience, |is_met| !is_met);
+        self.is_stopped = match is_met {
+            Some(true) => {
+                self.contradicted = 0;
+                false
+            }
+            Some(false) => {
+                self.follow_vote(condition, vote());
+                !self.is_overruled(condition)
+            }
+            None => self.is_stopped && (self.unknown < condition.patience || vote().shows_stop()),
+        };
         if self.is_stopped {
             self.unsettled = condition.settle;
             return false;
@@ -108,9 +145,25 @@ impl RunState {
         has_settled
     }
 
-    /// Whether the plant runs in a row, if that has the condition's sensor.
-    pub fn runs(&self, condition: &RunCondition, readings: &[f64]) -> Option<bool> {
-        let overrule = |signs: &Signs| self.contradicted >= signs.patience && signs.show_running(readings);
-        condition.is_met(readings).map(|is_met| is_met || condition.signs.as_ref().is_some_and(overrule))
+    /// Whether an earlier row, which is only replayed, was in a stop.
+    pub fn was_stopped(&self, condition: &RunCondition, readings: &[f64]) -> bool {
+        let ran = |signs: &Signs| self.is_overruled(condition) && !signs.vote(readings).shows_stop();
+        condition.is_met(readings) == Some(false) && !condition.signs.as_ref().is_some_and(ran)
+    }
+
+    /// Whether the condition's sensor is taken to have failed.
+    fn is_overruled(&self, condition: &RunCondition) -> bool {
+        condition.signs.as_ref().is_some_and(|signs| self.contradicted >= signs.patience)
+    }
+
+    /// Takes in the `vote` on a row that the condition calls stopped. Once that is overruled, only a plain stop ends it:
+    /// a fault may well move some of the signs.
+    fn follow_vote(&mut self, condition: &RunCondition, vote: Vote) {
+        let is_held = std::mem::replace(&mut self.last_sum, vote.sum.to_bits()) == vote.sum.to_bits();
+        if vote.shows_running() {
+            self.contradicted = self.contradicted.saturating_add(u64::from(!is_held));
+        } else if vote.shows_stop() || (vote.stopped > 0 && !self.is_overruled(condition)) {
+            self.contradicted = 0;
+        }
     }
 }

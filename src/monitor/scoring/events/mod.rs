@@ -94,7 +94,7 @@ pub struct Event {
     pub start: u64,
     /// Its last such row.
     pub end: u64,
-    /// Its highest score. An alarm that belongs to a later event does not count.
+    /// Its highest score. Of an alarm that belongs to another event, only the share of its own sensors counts.
     pub peak: f64,
     /// The row of that score.
     pub peak_row: u64,
@@ -111,7 +111,7 @@ pub struct Event {
     pub cluster: Option<usize>,
     /// In a process event, how its first suspect differs from what is expected of it.
     pub departure: Option<Departure>,
-    /// In a process event, the sensors that were of late well outside their bands, but for those of earlier events.
+    /// In a process event, the sensors that have been well outside their bands, but for those of earlier events.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outside_band: Vec<usize>,
     /// In a sensor event, what is wrong.
@@ -171,11 +171,6 @@ impl Event {
         self.shares.len() == sensors && self.outside_band.iter().all(|&sensor| sensor < sensors)
     }
 
-    fn last_until(&mut self, seen: &JudgedRow) {
-        self.end = seen.row;
-        self.end_origin.set(seen);
-    }
-
     fn take_peak_of(&mut self, other: Event) {
         self.peak = other.peak;
         self.peak_row = other.peak_row;
@@ -184,7 +179,8 @@ impl Event {
 
     /// Takes in a later row that belongs to it, and says whether that is its new peak.
     fn extend(&mut self, seen: &JudgedRow) -> bool {
-        self.last_until(seen);
+        self.end = seen.row;
+        self.end_origin.set(seen);
         let is_peak = seen.score > self.peak;
         if is_peak {
             self.peak = seen.score;

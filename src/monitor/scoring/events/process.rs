@@ -7,6 +7,7 @@ use super::departure::Departure;
 use super::tracker::JudgedRow;
 use super::{Event, EventKind};
 use crate::monitor::model::expected::Expected;
+use crate::monitor::model::limits::LIMIT;
 use crate::monitor::model::plant::adjustment::Frame;
 use crate::monitor::model::suspect::Suspect;
 
@@ -47,6 +48,16 @@ impl OpenEvent {
     /// Whether an alarm that blames a `sensor` first is its own. Until its blame has settled, every alarm is.
     pub fn is_about(&self, sensor: usize) -> bool {
         self.alarms < Event::BLAME_ALARMS || self.event.shares[sensor] >= OWN_SHARE
+    }
+
+    /// Its part in an alarm that blames a `sensor` first: all of the score if that is its own, and else its sensors' share.
+    pub fn part_in<'a>(&self, seen: &JudgedRow<'a>, sensor: usize) -> JudgedRow<'a> {
+        if self.is_about(sensor) {
+            return *seen;
+        }
+        let own = seen.shares.iter().zip(&self.event.shares).filter(|(_, own)| **own >= OWN_SHARE);
+        let share: f32 = own.map(|(share, _)| share).sum();
+        JudgedRow { score: (seen.score * f64::from(share)).max(LIMIT), ..*seen }
     }
 
     pub fn first_suspect(&self) -> usize {

@@ -29,7 +29,9 @@ impl Event {
         match (self.ailment, &self.departure, self.suspects().first()) {
             (Some(ailment), ..) => self.ailment_summary(model, ailment),
             (None, Some(departure), _) if departure.sensor < model.sensors().len() => {
-                departure_summary(model, departure)
+                let others = self.outside_band.iter().copied().filter(|&sensor| sensor != departure.sensor);
+                let also = names_of(model, others).map(|names| format!("; far off too: {names}"));
+                departure_summary(model, departure) + &also.unwrap_or_default()
             }
             (None, _, Some(suspect)) if is_counter(suspect.sensor) => {
                 format!("{} has leapt or run backwards", name(suspect.sensor))
@@ -42,23 +44,35 @@ impl Event {
     fn ailment_summary(&self, model: &Model, ailment: Ailment) -> String {
         let rows = self.lead + self.end.saturating_sub(self.start) + 1;
         let sensors = || model.sensors().iter().zip(&self.shares);
-        let ailing = sensors().filter(|(_, share)| **share > 0.0);
-        let names: Vec<_> = ailing.map(|(sensor, _)| plain_name(&sensor.name)).collect();
+        let ailing: Vec<usize> = (0..self.shares.len()).filter(|&sensor| self.shares[sensor] > 0.0).collect();
         let is_whole_feed = sensors().all(|(sensor, &share)| share > 0.0 || !sensor.role.is_scored());
-        let subject = match names.as_slice() {
-            [] => "A sensor has".to_owned(),
-            [one] => format!("{one} has"),
-            _ if is_whole_feed => "The whole feed has".to_owned(),
-            [most @ .., last] if names.len() <= NAMED => format!("{} and {last} have", most.join(", ")),
-            _ => format!("{} and {} more have", names[..NAMED].join(", "), names.len() - NAMED),
+        let subject = match names_of(model, ailing.iter().copied()) {
+            None => "A sensor has".to_owned(),
+            Some(name) if ailing.len() == 1 => format!("{name} has"),
+            Some(_) if is_whole_feed => "The whole feed has".to_owned(),
+            Some(names) => format!("{names} have"),
         };
+        let unexplained = model.plant().adjustment.dependence.unexplained_without(&ailing);
+        let unjudged = names_of(model, unexplained.into_iter()).filter(|_| !is_whole_feed);
+        let consequence = unjudged.map(|names| format!("; not judged meanwhile: {names}")).unwrap_or_default();
         match ailment {
-            Ailment::Frozen(reading) if names.len() == 1 => {
-                format!("{subject} been frozen at {} for {rows} rows", number(reading, 1e-5 * reading))
+            Ailment::Frozen(reading) if ailing.len() == 1 => {
+                format!("{subject} been frozen at {} for {rows} rows{consequence}", number(reading, 1e-5 * reading))
             }
-            Ailment::Frozen(_) => format!("{subject} been frozen for {rows} rows"),
-            Ailment::Silent => format!("{subject} given no value for {rows} rows"),
+            Ailment::Frozen(_) => format!("{subject} been frozen for {rows} rows{consequence}"),
+            Ailment::Silent => format!("{subject} given no value for {rows} rows{consequence}"),
         }
+    }
+}
+
+/// The first few of some `sensors`, as in "Flow, Level, Speed and 2 more". `None` if there are none.
+fn names_of(model: &Model, sensors: impl Iterator<Item = usize>) -> Option<String> {
+    let names: Vec<_> = sensors.filter_map(|sensor| Some(plain_name(&model.sensors().get(sensor)?.name))).collect();
+    match names.as_slice() {
+        [] => None,
+        [one] => Some(one.to_string()),
+        [most @ .., last] if names.len() <= NAMED => Some(format!("{} and {last}", most.join(", "))),
+        _ => Some(format!("{} and {} more", names[..NAMED].join(", "), names.len() - NAMED)),
     }
 }
 

@@ -185,19 +185,16 @@ impl Tracker {
         if self.standing.is_empty() {
             return self.await_on_delay(model, seen);
         }
-        // An alarm that blames another sensor may be the start of the next event, and is no peak of this one.
         let blamed = verdict.top[0].sensor;
         let mut is_claimed = false;
         for standing in self.standing.iter_mut().filter(|standing| standing.lapsed == 0) {
-            if standing.is_about(blamed) {
-                standing.extend(seen);
-                is_claimed = true;
-            } else {
-                standing.event.last_until(seen);
-            }
+            is_claimed |= standing.is_about(blamed);
+            standing.extend(&standing.part_in(seen, blamed));
         }
+        // An alarm that no event claims may be the start of the next.
         if !is_claimed || self.pending.is_some() {
-            self.pending.get_or_insert_with(|| OpenEvent::beginning(seen).into()).extend(seen);
+            let unclaimed = JudgedRow { score: if is_claimed { LIMIT } else { seen.score }, ..*seen };
+            self.pending.get_or_insert_with(|| OpenEvent::beginning(&unclaimed).into()).extend(&unclaimed);
         }
         if self.alarms >= model.rules().causes.stride {
             self.alarms = 0;
@@ -246,15 +243,18 @@ impl Tracker {
             only.causes = causes;
         }
 
+        let beginning = || OpenEvent::beginning(&JudgedRow { score: LIMIT, ..*seen });
         if !news.is_empty() && self.standing.len() < MOST_OPEN {
-            let mut next = self.pending.take().map_or_else(|| OpenEvent::beginning(seen), |pending| *pending);
+            let mut next = self.pending.take().map_or_else(beginning, |pending| *pending);
             let weight = |cause: &Cause| self.causes.strength(cause).powi(2);
             let total: f32 = news.iter().map(weight).sum();
             next.event.shares.fill(0.0);
             news.iter().for_each(|cause| next.event.shares[cause.sensor] = weight(cause) / total);
-            self.add(OpenEvent { alarms: Event::BLAME_ALARMS, causes: news, ..next });
+            let mut next = OpenEvent { alarms: Event::BLAME_ALARMS, causes: news, ..next };
+            next.extend(&next.part_in(seen, verdict.top[0].sensor));
+            self.add(next);
         } else if self.causes.is_stirring() {
-            self.pending.get_or_insert_with(|| OpenEvent::beginning(seen).into());
+            self.pending.get_or_insert_with(|| beginning().into());
         } else {
             self.drop_pending();
         }
@@ -276,11 +276,14 @@ impl Tracker {
         self.standing.extract_if(.., has_ended).for_each(|standing| verdict.close(standing.event));
     }
 
-    /// Gives the latest event those that no earlier one has.
+    /// Gives the latest event those that no event has yet.
     fn list_sensors_outside_their_bands(&mut self, rules: &CauseRules) {
-        let Some((latest, earlier)) = self.standing.split_last_mut() else { return };
-        let is_new = |sensor: &usize| earlier.iter().all(|other| !other.event.outside_band.contains(sensor));
-        latest.event.outside_band.clear();
-        latest.event.outside_band.extend(self.causes.far_off(rules).filter(is_new));
+        for sensor in self.causes.far_off(rules) {
+            if self.standing.iter().all(|standing| !standing.event.outside_band.contains(&sensor))
+                && let Some(latest) = self.standing.last_mut()
+            {
+                latest.event.outside_band.push(sensor);
+            }
+        }
     }
 }

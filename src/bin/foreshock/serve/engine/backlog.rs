@@ -11,11 +11,15 @@ use foreshock::table::Period;
 use crate::serve::message::Decoded;
 
 const NANOSECONDS_IN_A_MILLISECOND: i64 = 1_000_000;
+/// A broker empties its queue without a pause of this many milliseconds.
+const LULL: i64 = 3000;
 
 /// What has come since the latest connection to the broker began. All times are in milliseconds of Unix time.
 #[derive(Default)]
 pub struct Backlog {
     connected: i64,
+    /// When the latest value of its backlog arrived.
+    last_arrived: i64,
     assets: HashMap<String, AssetBacklog>,
 }
 
@@ -42,8 +46,12 @@ impl Backlog {
         let tag = message.tag.as_ref()?;
         let name = decoded.batch.streams().next()?;
         if connected != self.connected {
-            *self = Self { connected, ..Self::default() };
+            *self = Self { connected, last_arrived: connected, assets: HashMap::new() };
         }
+        if message.arrived - self.last_arrived > LULL {
+            return None;
+        }
+        self.last_arrived = message.arrived;
         let asset = self.assets.entry(name.to_owned()).or_default();
         let period = period.nanoseconds() / NANOSECONDS_IN_A_MILLISECOND;
         let last = asset.tags.get(tag).copied();

@@ -83,8 +83,7 @@ function fillAsset(item, asset) {
 function fillEvent(item, event) {
   const kind = event.kind === "sensor" ? "sensor" : "fault";
   setBadge(item, !event.open ? "closed" : event.muted ? "muted" : kind);
-  const others = event.open ? event.outside_band.filter((sensor) => sensor !== event.sensors[0]) : [];
-  setText(item.querySelector(".says"), event.summary + (others.length ? `. Also far off: ${others.join(", ")}` : ""));
+  setText(item.querySelector(".says"), event.summary);
   const value = (number) => resolved(number, event.band / 10) + (event.unit ? ` ${event.unit}` : "");
   const values = event.actual === null ? "" : `Actual ${value(event.actual)}, expected ${value(event.expected)} ± ${rounded(event.band, 2)}. `;
   setText(item.querySelector(".values"), values + (event.kind === "sensor" ? "" : `Peak score ${rounded(event.peak)}.`));

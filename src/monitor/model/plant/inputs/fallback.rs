@@ -10,7 +10,7 @@ use super::regression::Regression;
 use crate::stats::moments::mean_and_deviation;
 
 /// The least share of the training rows that have the input.
-const USUALLY_THERE: f64 = 0.9;
+const USUALLY_THERE: f64 = 0.5;
 /// An estimate may lie outside the input's training range by this share of it.
 const MARGIN: f64 = 0.25;
 /// A follower is judged if the estimate moves what is left of it by no more than this share of its deviation.
@@ -23,7 +23,7 @@ pub(super) struct Fallback {
     lowest: f64,
     highest: f64,
     /// The followers that cannot be judged by it.
-    unexplained: Vec<usize>,
+    pub unexplained: Vec<usize>,
 }
 
 impl Fallback {
@@ -34,7 +34,7 @@ impl Fallback {
         if (with_input.len() as f64) < USUALLY_THERE * rows.len() as f64 {
             return None;
         }
-        let estimated: Vec<f64> = with_input.iter().map(|row| estimate.mean + estimate.shift(row)).collect();
+        let estimated: Vec<f64> = with_input.iter().map(|row| estimate.value(row)).collect();
         let is_unexplained = |follower: &&Regression| {
             let residuals = with_input.iter().map(|row| row[follower.sensor] - follower.shift(row));
             let (_, deviation) = mean_and_deviation(residuals.filter(|residual| residual.is_finite()));
@@ -52,11 +52,13 @@ impl Fallback {
         Some(Self { input, lowest: lowest - margin, highest: highest + margin, unexplained })
     }
 
-    /// Holds an `estimate` within what is plausible, and gives the followers that are not to be judged.
-    pub fn bound(&self, estimate: &mut f64) -> &[usize] {
-        let is_plausible = (self.lowest..=self.highest).contains(estimate);
-        *estimate = estimate.max(self.lowest).min(self.highest);
-        if is_plausible { &self.unexplained } else { &[] }
+    /// Improves the input's `estimate` in a `row`, and holds it within what is plausible. Gives the followers that are
+    /// not to be judged.
+    pub fn refine(&self, estimate: &Regression, followers: &[Regression], row: &mut [f64]) -> &[usize] {
+        let missing: Vec<&Regression> = followers.iter().filter(|follower| !row[follower.sensor].is_finite()).collect();
+        let value = if missing.is_empty() { row[self.input] } else { estimate_without(&missing, estimate, row) };
+        row[self.input] = value.max(self.lowest).min(self.highest);
+        if row[self.input] == value { &self.unexplained } else { &[] }
     }
 
     /// Takes in that the input now reads `convert` of what it did.
@@ -68,4 +70,20 @@ impl Fallback {
     pub fn fits(&self, sensors: usize) -> bool {
         self.unexplained.iter().all(|&sensor| sensor < sensors)
     }
+}
+
+/// An `estimate` takes `missing` followers to be at their means. This gives the input at which they would instead read
+/// what leads to that same input. Each round towards it goes a fixed share of the way, so two rounds show where it ends.
+fn estimate_without(missing: &[&Regression], estimate: &Regression, row: &[f64]) -> f64 {
+    let mut row = row.to_vec();
+    let start = row[estimate.sensor];
+    let mut round = || {
+        missing.iter().for_each(|follower| row[follower.sensor] = follower.value(&row));
+        row[estimate.sensor] = estimate.value(&row);
+        row[estimate.sensor]
+    };
+    let first = round();
+    let second = round();
+    let ratio = (second - first) / (first - start);
+    if ratio.abs() < 1.0 { start + (first - start) / (1.0 - ratio) } else { second }
 }

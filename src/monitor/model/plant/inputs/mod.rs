@@ -8,6 +8,8 @@ mod fallback;
 mod least_squares;
 mod regression;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use self::fallback::Fallback;
@@ -29,7 +31,7 @@ pub(crate) struct Dependence {
     followers: Vec<Regression>,
     /// Each input from those sensors, for the rows in which it is missing.
     estimates: Vec<Regression>,
-    /// How far those estimates can be trusted. An input that training often lacked has none: the limits allow for that.
+    /// How far those estimates can be trusted. An input that training mostly lacked has none: the limits allow for that.
     #[serde(default)]
     fallbacks: Vec<Fallback>,
 }
@@ -75,21 +77,28 @@ impl Dependence {
         self.followers.iter().map(|follower| follower.sensor)
     }
 
-    /// Takes what the inputs explain out of a `row`, in which the missing ones are estimated first.
-    pub fn take_out(&self, row: &mut [f64]) {
+    /// Takes what the inputs explain out of a `row`, in which the missing ones are estimated first. Gives the followers
+    /// that those estimates do not explain.
+    pub fn take_out(&self, row: &mut [f64]) -> Vec<usize> {
         let mut unexplained = Vec::new();
         for estimate in &self.estimates {
             if !row[estimate.sensor].is_finite() {
-                row[estimate.sensor] = estimate.mean + estimate.shift(row);
+                row[estimate.sensor] = estimate.value(row);
                 if let Some(fallback) = self.fallbacks.iter().find(|fallback| fallback.input == estimate.sensor) {
-                    unexplained.extend_from_slice(fallback.bound(&mut row[estimate.sensor]));
+                    unexplained.extend_from_slice(fallback.refine(estimate, &self.followers, row));
                 }
             }
         }
         for follower in &self.followers {
             row[follower.sensor] -= follower.shift(row);
         }
-        unexplained.into_iter().for_each(|sensor: usize| row[sensor] = f64::NAN);
+        unexplained
+    }
+
+    /// The followers that are not judged while these `sensors` are missing.
+    pub fn unexplained_without(&self, sensors: &[usize]) -> BTreeSet<usize> {
+        let fallbacks = self.fallbacks.iter().filter(|fallback| sensors.contains(&fallback.input));
+        fallbacks.flat_map(|fallback| &fallback.unexplained).copied().filter(|own| !sensors.contains(own)).collect()
     }
 
     /// What was taken out of a `sensor` in a `row`.

@@ -46,6 +46,11 @@ impl Regression {
         Self { sensor, mean, terms: terms.collect() }
     }
 
+    /// What the sensor is expected to read in a row.
+    pub fn value(&self, row: &[f64]) -> f64 {
+        self.mean + self.shift(row)
+    }
+
     /// How far from its mean the sensor is expected in a row.
     pub fn shift(&self, row: &[f64]) -> f64 {
         self.terms.iter().map(|term| term.value(row)).sum()
