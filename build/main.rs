@@ -1,5 +1,5 @@
 //! Reads the hand-written WGSL in `shaders/`, and writes two things for each kernel: the Rust types through which the
-//! host dispatches it, and its translation to Rust for the native adapter. `src/gpu/shaders.rs` includes the result.
+//! host dispatches it, and its translation to Rust for the `cpu` adapter. `src/gpu/shaders.rs` includes the result.
 
 mod expression;
 mod interface;

@@ -108,7 +108,8 @@ impl Sources {
         prelude.extend(constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n")));
 
         let files = self.gather(kernel, shape)?;
-        let text = prelude.clone() + &files.iter().map(|file| file.text.as_str()).collect::<String>();
+        // The kernel comes first, so that an error has its line's number.
+        let text = files.iter().map(|file| file.text.as_str()).collect::<String>() + &prelude;
         let failure = |message: String| format!("{} with its includes: {message}", kernel.path);
         let module = naga::front::wgsl::parse_str(&text).map_err(|error| failure(error.emit_to_string(&text)))?;
         let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());

@@ -29,7 +29,7 @@ pub enum Inlining {
 
 /// The error for a part of WGSL that has no translation.
 pub fn unknown<T>(what: impl std::fmt::Debug) -> Result<T> {
-    Err(format!("the native adapter cannot translate {what:?}; write it another way, or teach build/ to"))
+    Err(format!("the `cpu` adapter cannot translate {what:?}; write it another way, or teach build/ to"))
 }
 
 /// The contents of a Rust module whose `invoke` runs the kernel.

@@ -67,7 +67,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lo
     let context = Context(params.keys, part, params.values, part, cursor_of(params.keys, place), seen, longest);
     for (var slab = 0u; slab < quads(params.queries); slab += SLAB) {
         let running = attend(context, slab, local);
-        // The native adapter's gradient finds the softmax again.
+        // The `cpu` adapter's gradient finds the softmax again.
         if !NATIVE {
             if local == 0 {
                 summary[at(params.summary, part, row, 0)] = summary_of(running, seen);

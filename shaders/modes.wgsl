@@ -11,7 +11,7 @@
 //
 // masked: rows x n in two parts, values and mask.  modes: k x n in two parts, centres and 1 / sqrt(P[i, i]).
 // precisions: k m x n, where m is n in whole quads.  sensors: 3 x n.  ring: slots x n.
-// statistics: rows x 2, the statistic and the mode.  contributions: rows x n; on the way it holds x - c.
+// statistics: rows x 2, the statistic and the mode.  contributions: rows x n.
 // A team does one row. A window reads the residuals of other rows, so only a lone row can take both stages at once.
 //! include team ring
 
@@ -74,7 +74,8 @@ fn precision_at(mode: u32, sensor: u32, quad: u32) -> u32 {
     return at(params.precisions, 0, 4 * quads(params.masked) * mode + sensor, quad);
 }
 
-fn own(row: u32, quad: u32) -> u32 {
+// A row's place in `contributions`, which holds x - c, then the window's mean residuals, and last the result.
+fn scratch_at(row: u32, quad: u32) -> u32 {
     return at(params.contributions, 0, row, quad);
 }
 
@@ -101,16 +102,16 @@ fn nearest_mode(member: Member, row: u32, end: u32) -> u32 {
 
 // Moves one masked value to its likeliest, given the others and a reading of precision 1 / mask value - 1.
 fn relax(row: u32, mode: u32, sensor: u32, mask_value: f32) {
-    var pull = vec4f();
+    var gradient = vec4f();
     for (var quad = 0u; quad < quads(params.masked); quad++) {
-        pull += precisions[precision_at(mode, sensor, quad)] * contributions[own(row, quad)];
+        gradient += precisions[precision_at(mode, sensor, quad)] * contributions[scratch_at(row, quad)];
     }
     let quad = sensor / 4;
-    let offsets = contributions[own(row, quad)];
+    let offsets = contributions[scratch_at(row, quad)];
     let moved = (offsets - (value_at(row, quad) - centre(mode, quad)))[sensor % 4];
-    let trust = 1 / mask_value - 1;
-    let shift = (total(pull) + trust * moved) / (precisions[precision_at(mode, sensor, quad)][sensor % 4] + trust);
-    contributions[own(row, quad)] = offsets - select(vec4f(), vec4f(shift), lane_numbers() == vec4u(sensor % 4));
+    let reading_precision = 1 / mask_value - 1;
+    let shift = (total(gradient) + reading_precision * moved) / (precisions[precision_at(mode, sensor, quad)][sensor % 4] + reading_precision);
+    contributions[scratch_at(row, quad)] = offsets - select(vec4f(), vec4f(shift), lane_numbers() == vec4u(sensor % 4));
 }
 
 fn estimate_masked(row: u32, mode: u32) {
@@ -132,16 +133,16 @@ fn estimate_masked(row: u32, mode: u32) {
 
 // A value that is missing, or follows a gap, has a residual of 0.
 fn residual(row: u32, mode: u32, quad: u32) -> vec4f {
-    var pull = vec4f();
+    var gradient = vec4f();
     let stride = params.precisions.stride;
     for (var other = 0u; other < quads(params.masked); other++) {
-        let offsets = contributions[own(row, other)];
+        let offsets = contributions[scratch_at(row, other)];
         let first = precision_at(mode, 4 * other, quad);
-        pull += (offsets.x * precisions[first] + offsets.y * precisions[first + stride])
+        gradient += (offsets.x * precisions[first] + offsets.y * precisions[first + stride])
             + (offsets.z * precisions[first + 2 * stride] + offsets.w * precisions[first + 3 * stride]);
     }
     let value = value_at(row, quad);
-    let sum = pull * deviation(mode, quad) + (value - within_bounds(value, quad));
+    let sum = gradient * deviation(mode, quad) + (value - within_bounds(value, quad));
     return select(sum, vec4f(), mask_at(row, quad) >= vec4f(1));
 }
 
@@ -149,7 +150,7 @@ fn residual(row: u32, mode: u32, quad: u32) -> vec4f {
 fn push_residuals(member: Member, row: u32, end: u32) -> u32 {
     let mode = nearest_mode(member, row, end);
     for (var quad = member.lane; quad < end; quad += TEAM) {
-        contributions[own(row, quad)] = value_at(row, quad) - centre(mode, quad);
+        contributions[scratch_at(row, quad)] = value_at(row, quad) - centre(mode, quad);
     }
     storageBarrier();
     if member.lane == 0 && end > 0 {
@@ -185,7 +186,7 @@ fn weigh_window(member: Member, row: u32, end: u32, mode: u32) -> f32 {
     var own_mean = 0.0;
     for (var quad = member.lane; quad < end; quad += TEAM) {
         let mean = window_mean(place, quad);
-        contributions[own(row, quad)] = mean;
+        contributions[scratch_at(row, quad)] = mean;
         if highest(abs(mean)) > own_peak {
             own_peak = highest(abs(mean));
             let index = u32(highest(select(vec4f(), vec4f(0, 1, 2, 3), abs(mean) == vec4f(own_peak))));
@@ -202,18 +203,20 @@ fn weigh_window(member: Member, row: u32, end: u32, mode: u32) -> f32 {
     var after = vec4f();
     for (var quad = member.lane; quad < end; quad += TEAM) {
         let weight = sensors[at(params.sensors, 0, WEIGHTS, quad)];
-        let mean = contributions[own(row, quad)];
+        let mean = contributions[scratch_at(row, quad)];
         let left = weight * (mean - correction * precisions[precision_at(mode, leader, quad)] * deviation(mode, quad));
-        contributions[own(row, quad)] = left * left;
+        contributions[scratch_at(row, quad)] = left * left;
         before += (weight * mean) * (weight * mean);
         after += left * left;
     }
     let sums = team_sum(member, vec4f(total(before), total(after), 0, 0));
+    let squares_before = sums.x;
+    let squares_after = sums.y;
     if end > 0 && (leader / 4) % TEAM == member.lane {
         let is_leader = lane_numbers() == vec4u(leader % 4);
-        contributions[own(row, leader / 4)] += select(vec4f(), vec4f(max(sums.x - sums.y, 0)), is_leader);
+        contributions[scratch_at(row, leader / 4)] += select(vec4f(), vec4f(max(squares_before - squares_after, 0)), is_leader);
     }
-    return sums.x / f32(params.masked.columns);
+    return squares_before / f32(params.masked.columns);
 }
 
 @compute @workgroup_size(GROUP)

@@ -48,10 +48,11 @@ struct SmkDcaMaps {
 struct SmkDcaRegions {
     // A quad for each four sensors.
     blame: u32,
-    // Each of these two holds three streams.
+    // The three streams after the KAN layer, and last the reconstruction.
     enhanced: u32,
+    // The three streams as they are embedded, then attended to, and then normalised.
     small: u32,
-    // The rest.
+    // In turn: the squared projections, the queries, FiLM's scales and shifts, and the latent code.
     large: u32,
 }
 
@@ -253,10 +254,15 @@ fn add_singular_values(place: Place, member: Member) -> bool {
 // The dense layers, in order. They run in a loop because compilers copy `dense` into each place that calls it, and
 // ten copies take FXC seconds.
 const LAYERS = 10u;
+const PROJECTION_LAYER = 0u;
 const STATISTICS_LAYER = 1u;
+const BLAME_LAYER = 2u;
+const RAW_EMBEDDING_LAYER = 3u;
+const STATISTICS_EMBEDDING_LAYER = 4u;
 const LAST_EMBEDDING_LAYER = 5u;
 const QUERY_LAYER = 6u;
 const FILM_LAYER = 7u;
+const ENCODING_LAYER = 8u;
 
 struct Layer {
     map: View,
@@ -269,15 +275,15 @@ fn layer_at(number: u32) -> Layer {
     let maps = params.maps;
     let regions = params.regions;
     switch number {
-        case 0: { return Layer(maps.projection, RAW, regions.large, SQUARE); }
+        case PROJECTION_LAYER: { return Layer(maps.projection, RAW, regions.large, SQUARE); }
         case STATISTICS_LAYER: { return Layer(maps.sums, regions.large, STATISTICS, CLAMP); }
-        case 2: { return Layer(maps.blame, RAW, regions.blame, SQUARE); }
-        case 3: { return Layer(maps.embed_raw, RAW, regions.small, IDENTITY); }
-        case 4: { return Layer(maps.embed_statistics, STATISTICS, regions.small + width(), IDENTITY); }
+        case BLAME_LAYER: { return Layer(maps.blame, RAW, regions.blame, SQUARE); }
+        case RAW_EMBEDDING_LAYER: { return Layer(maps.embed_raw, RAW, regions.small, IDENTITY); }
+        case STATISTICS_EMBEDDING_LAYER: { return Layer(maps.embed_statistics, STATISTICS, regions.small + width(), IDENTITY); }
         case LAST_EMBEDDING_LAYER: { return Layer(maps.embed_singular, SINGULAR, regions.small + 2 * width(), IDENTITY); }
         case QUERY_LAYER: { return Layer(maps.query, regions.enhanced, regions.large, IDENTITY); }
         case FILM_LAYER: { return Layer(maps.film, regions.small, regions.large, IDENTITY); }
-        case 8: { return Layer(maps.encode, regions.small, regions.large, SIGMOID); }
+        case ENCODING_LAYER: { return Layer(maps.encode, regions.small, regions.large, SIGMOID); }
         default: { return Layer(maps.output, regions.large, regions.enhanced, IDENTITY); }
     }
 }

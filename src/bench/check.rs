@@ -22,7 +22,7 @@ const TRAINING_ROWS: usize = 300;
 pub struct CheckResult {
     /// What was checked.
     pub name: String,
-    /// Whether it ran, and agreed with the native adapter.
+    /// Whether it ran, and agreed with the `cpu` adapter.
     pub passed: bool,
     /// How far it lay from that, if it ran.
     pub difference: Option<f64>,

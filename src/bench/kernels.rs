@@ -41,7 +41,7 @@ struct Run {
 }
 
 impl Workload {
-    /// The workload, ready to run, once its result is seen to be that of the native adapter with its checks on and
+    /// The workload, ready to run, once its result is seen to be that of the `cpu` adapter with its checks on and
     /// its plainest instructions.
     pub fn checked(&self, gpu: &Gpu) -> Result<Program> {
         let Run { program, output, .. } = self.run(gpu)?;

@@ -39,7 +39,7 @@ impl Path {
         if self == Self::LargeFleet { 2e-4 } else { 1e-4 }
     }
 
-    /// How far its verdicts on `gpu` lie from those of a batch on the native adapter, over a run with a missing value and
+    /// How far its verdicts on `gpu` lie from those of a batch on the `cpu` adapter, over a run with a missing value and
     /// a fault: the largest relative difference of a score, or a tenth of that of a share of the blame.
     pub fn difference(self, gpu: &Gpu, model: &Model) -> Result<f64> {
         let expected = Self::Batch.score(&reference()?, model)?;

@@ -3,7 +3,7 @@
 use crate::gpu::{Gpu, GpuResult};
 use crate::kernels::{Ring, Room};
 
-/// The rows in a chunk on the native adapter, whose matrices should stay in the caches.
+/// The rows in a chunk on the `cpu` adapter, whose matrices should stay in the caches.
 const NATIVE_CHUNK: usize = 1024;
 /// The fewest and the most on a GPU, which takes a row for each `BYTES_PER_GPU_ROW` of its largest buffer.
 const SHORTEST_GPU_CHUNK: usize = 4096;
@@ -11,7 +11,7 @@ const LONGEST_GPU_CHUNK: usize = 16_384;
 const BYTES_PER_GPU_ROW: u64 = 1 << 16;
 /// The most readings in a chunk, so that many sensors make it shorter.
 const CHUNK_READINGS: usize = 1 << 20;
-/// The most values in a matrix of a chunk on the native adapter.
+/// The most values in a matrix of a chunk on the `cpu` adapter.
 const NATIVE_VALUES: usize = 1 << 23;
 /// A fleet's rings have about this many slots for a chunk in all.
 const FLEET_SLOTS: usize = 4096;
@@ -66,7 +66,7 @@ impl Rings {
 
     /// The rows of the program that takes a chunk of `count`. A GPU records fewer programs, and pads more.
     pub(super) fn padded(&self, count: usize) -> usize {
-        // The native adapter has a program for each power of two, and a GPU for each power of four.
+        // The `cpu` adapter has a program for each power of two, and a GPU for each power of four.
         let doublings = if self.gpu.is_native() { 1 } else { 2 };
         let rows = 1 << count.next_power_of_two().ilog2().next_multiple_of(doublings);
         let is_for_a_tick = (count..=rows).contains(&self.room.streams);

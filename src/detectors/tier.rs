@@ -7,7 +7,7 @@ use crate::gpu::shaders::View;
 use crate::gpu::{Program, Recording};
 use crate::kernels::{Matrix, Place, Places};
 
-/// Up to this many rows, the native adapter is done before another thread could join in.
+/// Up to this many rows, the `cpu` adapter is done before another thread could join in.
 const FEW_ROWS: usize = 4;
 /// In a shorter chunk, all contributions come back sooner than a GPU could start choosing among them.
 const LONG_CHUNK: usize = 64;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::{GpuError, GpuResult, native};
 
-/// The name of the native adapter.
+/// The name of the `cpu` adapter.
 const NATIVE: &str = "cpu";
 /// The kind of an adapter that is not a GPU.
 const SOFTWARE: &str = "software";
@@ -14,13 +14,13 @@ const SOFTWARE: &str = "software";
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Adapter {
-    /// The device's name, or `cpu` for the native adapter.
+    /// The device's name, or `cpu` for the `cpu` adapter.
     pub name: String,
     /// `discrete GPU`, `integrated GPU`, `virtual GPU`, `GPU` or `software`.
     pub kind: &'static str,
     /// `vulkan`, `metal`, `dx12` or `native`.
     pub backend: String,
-    /// The driver and its version, or the instructions that the native adapter uses.
+    /// The driver and its version, or the instructions that the `cpu` adapter uses.
     pub driver: String,
 }
 
@@ -44,7 +44,7 @@ impl Adapter {
         self.name == NATIVE
     }
 
-    /// Whether it is a real GPU: neither the native adapter nor a driver that imitates one, such as lavapipe.
+    /// Whether it is a real GPU: neither the `cpu` adapter nor a driver that imitates one, such as lavapipe.
     pub fn is_hardware(&self) -> bool {
         self.kind != SOFTWARE
     }
@@ -98,7 +98,7 @@ impl Candidate {
     }
 }
 
-/// Real GPUs, then the native adapter, then software drivers, which are much slower than that.
+/// Real GPUs, then the `cpu` adapter, then software drivers, which are much slower than that.
 fn ranked() -> Vec<Candidate> {
     // Some drivers crash when several threads load them at once, so the process has one instance.
     static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
@@ -115,14 +115,14 @@ fn ranked() -> Vec<Candidate> {
     candidates
 }
 
-/// The machine's adapters, best first. The native adapter is always among them.
+/// The machine's adapters, best first. The `cpu` adapter is always among them.
 pub fn adapters() -> GpuResult<Vec<Adapter>> {
     Ok(ranked().iter().map(Candidate::describe).collect())
 }
 
 /// The adapter with the number (from 1) or the part of a description in `wanted`; the best one if that is empty.
 pub(super) fn choose(wanted: &str) -> GpuResult<Candidate> {
-    // Asked for by name, the native adapter loads no driver, not even a broken one.
+    // Asked for by name, the `cpu` adapter loads no driver, not even a broken one.
     if wanted.eq_ignore_ascii_case(NATIVE) {
         return Ok(Candidate::Native);
     }

@@ -13,13 +13,13 @@ pub struct Options {
     /// An adapter's number in [`adapters`](super::adapters), from 1, or part of its description. `cpu` is the native
     /// adapter. Empty means the best one.
     pub adapter: String,
-    /// The threads for the native adapter and for the host's share of a batch. They change no result. Without a number,
+    /// The threads for the `cpu` adapter and for the host's share of a batch. They change no result. Without a number,
     /// the environment variable `FORESHOCK_THREADS` gives one, or else there is a thread for each core.
     pub threads: Option<usize>,
-    /// For tests of the native adapter: a read outside a buffer or an array is an error, instead of giving zeros.
+    /// For tests of the `cpu` adapter: a read outside a buffer or an array is an error, instead of giving zeros.
     #[doc(hidden)]
     pub index_checks: bool,
-    /// For tests of the native adapter: its kernels use only the instructions that every processor of this kind has.
+    /// For tests of the `cpu` adapter: its kernels use only the instructions that every processor of this kind has.
     #[doc(hidden)]
     pub baseline_instructions: bool,
 }
@@ -87,7 +87,7 @@ struct Shared {
 
 impl Gpu {
     /// Opens the best adapter, or the one that the environment variable `FORESHOCK_ADAPTER` names. Without a hardware
-    /// GPU that is the native adapter, which needs no driver.
+    /// GPU that is the `cpu` adapter, which needs no driver.
     pub fn new() -> GpuResult<Self> {
         Self::open(&Options::from_environment())
     }
@@ -135,7 +135,7 @@ impl Gpu {
         &self.shared.adapter
     }
 
-    /// Whether it is the native adapter.
+    /// Whether it is the `cpu` adapter.
     pub fn is_native(&self) -> bool {
         matches!(self.shared.backend, Backend::Native(_))
     }
@@ -214,7 +214,7 @@ impl Gpu {
         self.shared.dispatches.load(Ordering::Relaxed)
     }
 
-    /// Every kernel that the driver has compiled so far. The native adapter compiles none.
+    /// Every kernel that the driver has compiled so far. The `cpu` adapter compiles none.
     pub fn compiled_shaders(&self) -> Vec<ShaderSource> {
         match self.backend() {
             Backend::Driver(device) => device.compiled_shaders(),

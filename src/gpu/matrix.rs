@@ -198,7 +198,7 @@ impl Matrix {
         Ok(self.viewed(View { offset, rows: count as u32, slots: count as u32, ..self.view }))
     }
 
-    /// One part, for a product on the native adapter.
+    /// One part, for a product on the `cpu` adapter.
     pub(crate) fn operand(&self, part: usize) -> Operand {
         Operand {
             buffer: self.buffer.clone(),

@@ -32,7 +32,7 @@ impl Operand {
     }
 }
 
-/// c = factor a b, or c += factor a b: the one thing that the native adapter leaves to a library.
+/// c = factor a b, or c += factor a b: the one thing that the `cpu` adapter leaves to a library.
 pub(crate) struct Product {
     pub a: Operand,
     pub b: Operand,
@@ -102,7 +102,7 @@ impl Recording {
         Ok(())
     }
 
-    /// Adds a product, which one thread computes. Only the native adapter has these.
+    /// Adds a product, which one thread computes. Only the `cpu` adapter has these.
     pub(crate) fn product(&mut self, product: Product) -> GpuResult<()> {
         let buffers = [&product.a.buffer, &product.b.buffer, &product.c.buffer];
         let is_written = [false, false, true];
@@ -111,7 +111,7 @@ impl Recording {
         Ok(())
     }
 
-    /// Records each of `tasks` for one of the native adapter's threads. No task may write what another reads or writes.
+    /// Records each of `tasks` for one of the `cpu` adapter's threads. No task may write what another reads or writes.
     pub(crate) fn side_by_side<T>(
         &mut self,
         name: &'static str,

@@ -11,7 +11,7 @@ pub(crate) struct Shader {
     pub written: &'static [bool],
     /// What a GPU runs, if it has this shape.
     pub wgsl: Option<Wgsl>,
-    /// What the native adapter runs, if it has this shape.
+    /// What the `cpu` adapter runs, if it has this shape.
     pub native: Option<fn(&native::Work)>,
 }
 
@@ -44,7 +44,7 @@ pub fn every_shader() -> Vec<ShaderSource> {
     super::shaders::ALL.iter().copied().flatten().filter_map(source).collect()
 }
 
-/// How much of a kernel to run, in each of several parts. On the native adapter a workgroup is one invocation.
+/// How much of a kernel to run, in each of several parts. On the `cpu` adapter a workgroup is one invocation.
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
     count: usize,
@@ -74,7 +74,7 @@ pub(crate) struct Dispatch {
     pub shader: &'static Shader,
     /// The words of its `Params`.
     pub params: Vec<u32>,
-    /// Constants to a GPU's compiler, and variables to the native adapter.
+    /// Constants to a GPU's compiler, and variables to the `cpu` adapter.
     pub overrides: Vec<(&'static str, u32)>,
     pub buffers: Vec<Buffer>,
     pub grid: Grid,

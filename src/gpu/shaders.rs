@@ -1,5 +1,5 @@
 //! What the build makes of `shaders/`: a module for each file, with its shapes, its shared constants and, for a
-//! kernel, its `Arguments` and its translation for the native adapter. `build/interface.rs` writes it.
+//! kernel, its `Arguments` and its translation for the `cpu` adapter. `build/interface.rs` writes it.
 #![allow(unused, clippy::all)]
 
 use super::{Buffer, Dispatch, GpuResult, Grid, Matrix, Recording, Shader, Wgsl};

@@ -1,4 +1,4 @@
-//! The threads that run the native adapter's kernels, and the host's share of a batch on any adapter.
+//! The threads that run the `cpu` adapter's kernels, and the host's share of a batch on any adapter.
 
 use std::convert::Infallible;
 use std::sync::OnceLock;

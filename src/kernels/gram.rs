@@ -16,7 +16,7 @@ const MAX_COLUMNS: usize = 8192;
 const BUSY: usize = 1024;
 /// The most other rows in a slice.
 const LONGEST_SLICE: usize = 1024;
-/// The piece of K that the native adapter stores for a product, which stays in a core's cache.
+/// The piece of K that the `cpu` adapter stores for a product, which stays in a core's cache.
 const PIECE_ROWS: usize = 64;
 const PIECE_COLUMNS: usize = 1024;
 
@@ -225,7 +225,7 @@ impl<'a> Gram<'a> {
         Ok(())
     }
 
-    /// On the native adapter, each thread stores a piece of K at a time and has the library multiply it.
+    /// On the `cpu` adapter, each thread stores a piece of K at a time and has the library multiply it.
     fn multiply_in_pieces(
         &self,
         recording: &mut Recording,

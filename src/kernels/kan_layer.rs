@@ -74,7 +74,7 @@ impl KanLayer<'_> {
         Ok(())
     }
 
-    /// On the native adapter, each thread has a scratch basis of its own for its blocks.
+    /// On the `cpu` adapter, each thread has a scratch basis of its own for its blocks.
     fn forward_in_blocks(&self, recording: &mut Recording, y: &Matrix) -> GpuResult<()> {
         let [parts, rows, inputs] = self.x.shape();
         let in_parts = |rows: Range<usize>| (0..parts).map(move |part| Block { part, rows: rows.clone() });
@@ -116,7 +116,7 @@ impl KanLayer<'_> {
         Ok((slices, dcombined))
     }
 
-    /// On the native adapter, finding the basis again is cheaper than fetching it from memory. A task has one slice of
+    /// On the `cpu` adapter, finding the basis again is cheaper than fetching it from memory. A task has one slice of
     /// one part.
     fn backward_in_blocks(
         &self,

@@ -1,4 +1,4 @@
-//! SMK-DCA for one row in one dispatch of a GPU. On the native adapter a dispatch costs next to nothing, and the
+//! SMK-DCA for one row in one dispatch of a GPU. On the `cpu` adapter a dispatch costs next to nothing, and the
 //! batch kernels are faster.
 
 use super::bundle::{Bundle, Map};
@@ -58,7 +58,7 @@ impl RowNetwork<'_> {
         (regions, large + users.into_iter().max().unwrap_or(0))
     }
 
-    /// Records the one `row`. Gives `None`, and records nothing, on the native adapter and for sizes that one
+    /// Records the one `row`. Gives `None`, and records nothing, on the `cpu` adapter and for sizes that one
     /// workgroup cannot do.
     pub fn record(&self, recording: &mut Recording, places: &Places, row: &Matrix) -> GpuResult<Option<RowFindings>> {
         let gpu = &recording.gpu().clone();

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 
 /// The steps that are queued on a GPU before the host waits for one and looks at its loss.
 pub(crate) const STEPS_BETWEEN_WAITS: usize = 16;
-/// The rows in a slice of the weights' gradient on the native adapter.
+/// The rows in a slice of the weights' gradient on the `cpu` adapter.
 const NATIVE_SLICE: usize = 1024;
 /// The fewest rows in such a slice on a GPU, and the most slices.
 const GPU_SLICE: usize = 64;

@@ -16,14 +16,14 @@ const AILING_ROW: f64 = 0.05;
 
 /// How much of a page one asset gets.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
+pub(super) struct PageBudget {
     pub steps: usize,
     pub events: usize,
     pub sensors: usize,
     pub has_close_ups: bool,
 }
 
-impl Room {
+impl PageBudget {
     /// For each of so many `assets`, which have so many `sensors`.
     pub fn among(assets: usize, sensors: usize) -> Self {
         let assets = assets.max(1).next_power_of_two();
@@ -109,7 +109,7 @@ impl Asset {
     }
 
     /// Takes in its next row, which is at `index` of a `table`.
-    pub fn push(&mut self, table: &Table, index: usize, verdict: &Verdict, room: Room) {
+    pub fn push(&mut self, table: &Table, index: usize, verdict: &Verdict, room: PageBudget) {
         let row = &mut self.spare;
         row.set(table, index, verdict);
         self.steps.push(row, room.steps);
@@ -146,7 +146,7 @@ impl Asset {
     }
 
     /// Takes in the events that are still `open` at the end.
-    pub fn finish<'a>(&mut self, open: impl Iterator<Item = &'a Event>, room: Room) {
+    pub fn finish<'a>(&mut self, open: impl Iterator<Item = &'a Event>, room: PageBudget) {
         open.for_each(|event| self.record(Listed { event: event.clone(), is_open: true }));
         self.keep_worst(room.events);
         self.steps.keep_to(room.steps);
@@ -168,11 +168,16 @@ impl Asset {
         blamed.sort_by(|&a, &b| self.blame[b].total_cmp(&self.blame[a]));
         let suspects = self.listed.iter().flat_map(|listed| listed.event.suspects()).map(|suspect| suspect.sensor);
         let mut drawn = Vec::new();
-        for sensor in suspects.chain(blamed.into_iter().take(3)) {
-            if drawn.len() < most && !drawn.contains(&sensor) {
-                drawn.push(sensor);
-            }
-        }
+        add_drawn(&mut drawn, suspects.chain(blamed.into_iter().take(3)), most);
         drawn
+    }
+}
+
+/// Adds those of some `sensors` that are not `drawn` yet, until the `most` are.
+pub(super) fn add_drawn(drawn: &mut Vec<usize>, sensors: impl Iterator<Item = usize>, most: usize) {
+    for sensor in sensors {
+        if drawn.len() < most && !drawn.contains(&sensor) {
+            drawn.push(sensor);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::asset::{Asset, Listed, Room};
+use super::asset::{Asset, Listed, PageBudget, add_drawn};
 use super::steps::{Extremes, Step, Steps};
 use crate::monitor::Role;
 use crate::{Expected, Model, Monitor};
@@ -173,27 +173,28 @@ pub(super) struct Charts<'a> {
     events: Vec<Focus>,
 }
 
+/// What a picture is to show.
+struct PlannedPicture<'a> {
+    steps: &'a Steps,
+    sensors: Vec<usize>,
+}
+
 impl<'a> Charts<'a> {
-    pub fn of(monitor: &'a Monitor, stream: usize, asset: &'a Asset, room: Room) -> Self {
-        let mut used = vec![(&asset.steps, asset.drawn_sensors(room.sensors))];
+    pub fn of(monitor: &'a Monitor, stream: usize, asset: &'a Asset, room: PageBudget) -> Self {
+        let mut used = vec![PlannedPicture { steps: &asset.steps, sensors: asset.drawn_sensors(room.sensors) }];
         let mut events = Vec::new();
         for listed in &asset.listed {
             let sensors: Vec<usize> = listed.event.suspects().iter().map(|suspect| suspect.sensor).collect();
             let steps = finest(asset, listed);
-            let picture = used.iter().position(|(other, _)| std::ptr::eq(*other, steps)).unwrap_or(used.len());
+            let picture = used.iter().position(|other| std::ptr::eq(other.steps, steps)).unwrap_or(used.len());
             if picture == used.len() {
-                used.push((steps, Vec::new()));
+                used.push(PlannedPicture { steps, sensors: Vec::new() });
             }
-            let drawn = &mut used[picture].1;
-            for &sensor in &sensors {
-                if drawn.len() < room.sensors && !drawn.contains(&sensor) {
-                    drawn.push(sensor);
-                }
-            }
+            add_drawn(&mut used[picture].sensors, sensors.iter().copied(), room.sensors);
             let held = steps.holding(&listed.rows());
             events.push(Focus { picture, from: held.start, to: held.end, sensors });
         }
-        let pictures = used.iter().map(|(steps, sensors)| Picture::of(monitor, stream, steps, sensors)).collect();
+        let pictures = used.iter().map(|plan| Picture::of(monitor, stream, plan.steps, &plan.sensors)).collect();
         Self { pictures, events }
     }
 }

@@ -20,7 +20,7 @@ mod steps;
 
 use crate::monitor::Judged;
 use crate::{Error, Event, Gpu, Model, Monitor, Result, Table, Verdict};
-use asset::{Asset, Room};
+use asset::{Asset, PageBudget};
 
 /// The most assets in one report.
 pub const MAX_ASSETS: usize = 10_000;
@@ -76,7 +76,7 @@ impl Report {
         if assets > MAX_ASSETS {
             return Err(Error::Data(format!("a report takes at most {MAX_ASSETS} assets; choose one with --asset")));
         }
-        let room = Room::among(assets, rows.names().len());
+        let room = PageBudget::among(assets, rows.names().len());
         if assets > self.assets.len() {
             self.assets.iter_mut().for_each(|asset| asset.steps.keep_to(room.steps));
             self.assets.resize_with(assets, || Asset::new(rows.names().len()));
@@ -89,7 +89,7 @@ impl Report {
 
     /// The page.
     pub fn html(mut self, title: &str) -> String {
-        let room = Room::among(self.assets.len(), self.model().sensors().len());
+        let room = PageBudget::among(self.assets.len(), self.model().sensors().len());
         for (stream, asset) in self.assets.iter_mut().enumerate() {
             asset.finish(self.monitor.open_events(stream), room);
         }

@@ -1,7 +1,7 @@
 //! The words of a report: the ranking of a fleet, and each asset's lead and events.
 
 use super::Report;
-use super::asset::{Asset, Listed, Room};
+use super::asset::{Asset, Listed, PageBudget};
 use super::data::Charts;
 use super::html::{self, counted, escape, grouped};
 use crate::monitor::Origin;
@@ -27,7 +27,7 @@ struct Ranked<'a> {
     asset: &'a Asset,
 }
 
-pub(super) fn write(report: &Report, room: Room, title: &str) -> String {
+pub(super) fn write(report: &Report, room: PageBudget, title: &str) -> String {
     let model = report.model();
     let streams = report.monitor.streams().zip(&report.assets).filter(|(_, asset)| asset.rows() > 0);
     let mut ranked: Vec<Ranked> = streams.map(|((stream, name), asset)| Ranked { stream, name, asset }).collect();

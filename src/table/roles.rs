@@ -24,7 +24,7 @@ const EVEN_STEP_TOLERANCE: f64 = 1e-6;
 
 /// What a column is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum ColumnRole {
     /// Readings.
     Sensor,
     /// Dates or times of day.
@@ -39,28 +39,28 @@ pub enum Role {
     Text,
 }
 
-impl Role {
+impl ColumnRole {
     /// Whether the column holds times, in any form.
     pub fn is_time(self) -> bool {
-        matches!(self, Role::Timestamp | Role::Elapsed)
+        matches!(self, ColumnRole::Timestamp | ColumnRole::Elapsed)
     }
 }
 
 /// Whether a column of a table in memory would be read as a sensor, by its `name`, its `numbers` and whether it is the
 /// `first`. Times, row numbers and labels would not.
 pub fn is_sensor(name: &str, numbers: &[f64], first: bool) -> bool {
-    NumericColumn::in_memory(name, numbers, first).role() == Role::Sensor
+    NumericColumn::in_memory(name, numbers, first).role() == ColumnRole::Sensor
 }
 
 /// As [`is_sensor`], for whether the column would be read as the time: Unix time, or time since the start of a run.
 pub fn is_time(name: &str, numbers: &[f64], first: bool) -> bool {
-    NumericColumn::in_memory(name, numbers, first).role() == Role::Elapsed
+    NumericColumn::in_memory(name, numbers, first).role() == ColumnRole::Elapsed
 }
 
 /// As [`is_sensor`], for whether a 1 in the column would mark a faulty row, which a fit leaves out.
 pub fn is_label(name: &str, numbers: &[f64], first: bool) -> bool {
     let column = NumericColumn::in_memory(name, numbers, first);
-    column.role() == Role::Label && column.is_binary()
+    column.role() == ColumnRole::Label && column.is_binary()
 }
 
 /// All that a column's role is judged by.
@@ -80,17 +80,17 @@ impl<'a> NumericColumn<'a> {
         NumericColumn { name, numbers, is_first, has_header: true }
     }
 
-    pub fn role(&self) -> Role {
+    pub fn role(&self) -> ColumnRole {
         if self.numbers.is_empty() {
-            Role::Text
+            ColumnRole::Text
         } else if is_time_name(self.name) || self.holds_unix_times() || self.holds_elapsed_times() {
-            Role::Elapsed
+            ColumnRole::Elapsed
         } else if self.holds_labels() {
-            Role::Label
+            ColumnRole::Label
         } else if self.numbers_the_rows() {
-            Role::Counter
+            ColumnRole::Counter
         } else {
-            Role::Sensor
+            ColumnRole::Sensor
         }
     }
 

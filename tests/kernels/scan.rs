@@ -6,9 +6,33 @@ use crate::support::*;
 
 const UNCERTAINTY: f64 = 0.004;
 
-fn ratio(kind: usize, mean: f64) -> f64 {
-    let rise = mean.max(0.0);
-    [mean * mean, rise - rise.ln_1p(), 4.0 / 11.0 * (rise - rise.ln_1p())][kind] / 2.0
+/// The rows of a block, and those whose sum is a residual's slow part.
+const BLOCK: usize = 16;
+const SLOW_ROWS: usize = 4;
+/// A residual counts up to this many deviations, and not at all beyond the second.
+const CLIP: f64 = 4.0;
+const WILD: f64 = 100.0;
+
+/// What a window is tested for. Each one's number is its place after the first two rows of the scales.
+#[derive(Clone, Copy, PartialEq)]
+enum Test {
+    Mean,
+    Variance,
+    SlowVariance,
+}
+
+impl Test {
+    /// The logarithm of the likelihood ratio of one row, where the test's terms have this `mean`.
+    fn ratio(self, mean: f64) -> f64 {
+        let rise = mean.max(0.0);
+        let of_variance = (rise - rise.ln_1p()) / 2.0;
+        match self {
+            Test::Mean => mean * mean / 2.0,
+            Test::Variance => of_variance,
+            // Overlapping sums of four rows are worth this share of as many independent ones.
+            Test::SlowVariance => 4.0 / 11.0 * of_variance,
+        }
+    }
 }
 
 /// One residual's evidence at its last row, as `lib/scan.wgsl` lists it.
@@ -22,29 +46,38 @@ struct Evidence {
 
 fn evidence(residuals: &[f64], scales: &[f64], blocks: usize) -> Evidence {
     let raw = |back: usize| residuals.len().checked_sub(back + 1).map_or(0.0, |row| residuals[row]);
-    let clipped = |back| if raw(back).abs() > 100.0 { 0.0 } else { raw(back).clamp(-4.0, 4.0) };
-    let slow = |of: &dyn Fn(usize) -> f64, back: usize| (back..back + 4).map(of).sum::<f64>().powi(2) / 4.0 / scales[0];
-    let term = |kind: usize, back| match clipped(back) {
-        0.0 => 0.0,
-        c => [c, c * c - 1.0, slow(&clipped, back).min(16.0) - 1.0][kind],
+    let clipped = |back| if raw(back).abs() > WILD { 0.0 } else { raw(back).clamp(-CLIP, CLIP) };
+    let slow = |of: &dyn Fn(usize) -> f64, back: usize| {
+        (back..back + SLOW_ROWS).map(of).sum::<f64>().powi(2) / SLOW_ROWS as f64 / scales[0]
     };
-    let mean = |kind, from: usize, to: usize| (from..to).map(|back| term(kind, back)).sum::<f64>() / (to - from) as f64;
+    let term = |test: Test, back| match test {
+        _ if clipped(back) == 0.0 => 0.0,
+        Test::Mean => clipped(back),
+        Test::Variance => clipped(back).powi(2) - 1.0,
+        Test::SlowVariance => slow(&clipped, back).min(CLIP * CLIP) - 1.0,
+    };
+    let mean = |test, from: usize, to: usize| (from..to).map(|back| term(test, back)).sum::<f64>() / (to - from) as f64;
     let latest = raw(0).powi(2).max(slow(&raw, 0)) / 2.0 / scales[1];
     let mut found = Evidence { near: latest, far: latest, going: -1.0, ended: 0.0, shifted: latest };
-    for kind in 0..3 {
-        let test =
-            |rows: usize| ratio(kind, mean(kind, 0, rows)) / (1.0 / rows as f64 + UNCERTAINTY) / scales[2 + kind];
-        let best = (1..=blocks).rev().map(|count| 16 * count).max_by(|&a, &b| test(a).total_cmp(&test(b))).unwrap();
-        let favour = if kind == 2 { 1.2 } else { 1.0 };
-        let offset = if kind == 2 { 0.7 * mean(0, 0, best).powi(2) / scales[0] } else { 0.0 };
-        let going = favour * best as f64 * ratio(kind, mean(kind, 0, best) - offset) + (best as f64 / 16.0 - 4.0) / 3.0;
-        let ended = (16..best).step_by(16).map(|quiet| (best - quiet) as f64 * ratio(kind, mean(kind, quiet, best)));
-        found.near = found.near.max(test(16));
-        found.far = found.far.max(test(best));
+    for test in [Test::Mean, Test::Variance, Test::SlowVariance] {
+        let of_window = |rows: usize| {
+            test.ratio(mean(test, 0, rows)) / (1.0 / rows as f64 + UNCERTAINTY) / scales[2 + test as usize]
+        };
+        let windows = (1..=blocks).rev().map(|count| BLOCK * count);
+        let best = windows.max_by(|&a, &b| of_window(a).total_cmp(&of_window(b))).unwrap();
+        // An offset raises the slow variance too. That part is taken out, and what is left is favoured.
+        let is_slow = test == Test::SlowVariance;
+        let favour = if is_slow { 1.2 } else { 1.0 };
+        let offset = if is_slow { 0.7 * mean(Test::Mean, 0, best).powi(2) / scales[0] } else { 0.0 };
+        let length_bonus = ((best / BLOCK) as f64 - 4.0) / 3.0;
+        let going = favour * best as f64 * test.ratio(mean(test, 0, best) - offset) + length_bonus;
+        let ended_before = |quiet: usize| (best - quiet) as f64 * test.ratio(mean(test, quiet, best));
+        found.near = found.near.max(of_window(BLOCK));
+        found.far = found.far.max(of_window(best));
         found.going = found.going.max(going);
-        found.ended = ended.fold(found.ended, f64::max);
-        if kind == 0 {
-            found.shifted = found.shifted.max(test(best));
+        found.ended = (BLOCK..best).step_by(BLOCK).map(ended_before).fold(found.ended, f64::max);
+        if test == Test::Mean {
+            found.shifted = found.shifted.max(of_window(best));
         }
     }
     found

@@ -19,14 +19,16 @@ const FOLDS: usize = 10;
 /// them. They cannot be the rule: 1e-4 already hides faults in sensors that are nearly collinear.
 const EXTRA_NOISE: [f64; 2] = [1e-4, 1e-2];
 /// The error bound of a residual is this many times the most that one deviation of each estimate could move it.
-const CAUTION: f64 = 4.0;
+const ERROR_BOUND_FACTOR: f64 = 4.0;
 /// An error bound that silences a residual.
-const SILENCE: f64 = 1e3;
+const SILENCING_BOUND: f64 = 1e3;
 
 /// A fit carries over if the median residual is under this many times as large on held-out rows as on its own.
-const CARRIES_OVER: f64 = 2.0;
+const MOST_HELD_OUT_SCALE: f64 = 2.0;
 /// The rows that are turned into residuals at a time.
 const BLOCK_ROWS: usize = 1024;
+/// The rounds in which a residual's scale and the clip that depends on it settle.
+const SCALE_ROUNDS: usize = 5;
 
 /// A fitted predictor.
 pub(super) struct Predictor {
@@ -69,7 +71,7 @@ impl HeldOutResiduals {
     fn carries_over(&self) -> bool {
         let halves = self.scales.as_slice().chunks(self.scales.len() / 2);
         let mut unpadded: Vec<f64> = halves.flat_map(|half| &half[..self.noise.len()]).copied().collect();
-        quantile(&mut unpadded, 0.5) < CARRIES_OVER
+        quantile(&mut unpadded, 0.5) < MOST_HELD_OUT_SCALE
     }
 }
 
@@ -100,19 +102,38 @@ pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<Predictor> {
         map.column_mut(index).unscale_mut(scale);
         residuals.column_mut(index).unscale_mut(scale);
     }
+    discount_imputed(&runs.traits.imputed, &mut map, &mut offsets);
+    Ok(Predictor { arrays: store(runs, &map, &offsets, &all.mean, precision)?, residuals })
+}
+
+/// Scales down the residuals of sensors of which these shares were `imputed` in training.
+fn discount_imputed(imputed: &[f64], map: &mut DMatrix<f64>, offsets: &mut DMatrix<f64>) {
     // Imputed values have no memory, so the predictor leaves that of a seldom measured sensor in its first residual. Half
     // a sum of four of those can have up to four times their variance.
-    for (sensor, imputed) in runs.traits.imputed.iter().enumerate() {
-        let unlearnt = (1.0 + 3.0 * imputed.powi(2)).sqrt();
+    for (sensor, share) in imputed.iter().enumerate() {
+        let unlearnt = (1.0 + 3.0 * share.powi(2)).sqrt();
         map.column_mut(sensor).unscale_mut(unlearnt);
         offsets.row_mut(sensor).scale_mut(unlearnt);
     }
     // They also agree with the fit that they were drawn from better than measured ones will.
-    map.unscale_mut((1.0 + runs.traits.imputed.iter().sum::<f64>() / sensors as f64).sqrt());
+    map.unscale_mut((1.0 + imputed.iter().sum::<f64>() / imputed.len() as f64).sqrt());
+}
+
+/// The arrays of a model, from a [`Solution`]'s `map` and `offsets` and the `mean` and `precision` of a window.
+fn store(
+    runs: &Runs,
+    map: &DMatrix<f64>,
+    offsets: &DMatrix<f64>,
+    mean: &DVector<f64>,
+    precision: Option<DMatrix<f64>>,
+) -> Result<Arrays> {
+    let sensors = runs.sensors;
+    let width = mean.len();
+    let lags = width / sensors - 1;
     // A ring unfolds a window newest first.
     let order: Vec<usize> = (0..width).map(|i| (lags - i / sensors) * sensors + i % sensors).collect();
     let map = map.select_rows(&order);
-    let mean = all.mean.select_rows(&order);
+    let mean = mean.select_rows(&order);
     let mut arrays = Arrays::default();
     arrays.put("offsets", &[sensors], offsets.transpose().iter().map(|&weight| weight as f32).collect());
     if let Some(precision) = precision {
@@ -120,10 +141,11 @@ pub(super) fn fit(settings: &Scan, runs: &Runs) -> Result<Predictor> {
         arrays.put(WINDOW, &[width], precision.iter().chain(&mean).map(|&entry| entry as f32).collect());
     }
     Affine::store(&mut arrays, "predictor", &mean, &[map.clone(), error_bounds(runs, &map)?]);
+    // The error bounds are a map of the mask, which is not centred.
     if let Some(bias) = arrays.singles.get_mut("predictor.bias") {
         bias.values[map.ncols()..].fill(0.0);
     }
-    Ok(Predictor { arrays, residuals })
+    Ok(arrays)
 }
 
 /// A fitted autoregression. Its maps take a centred window, oldest row first.
@@ -149,6 +171,8 @@ fn window_precision(solution: &Solution, moments: &Moments, noise: &[f64]) -> Re
     Ok(precision)
 }
 
+/// Least squares with `noise` on the diagonal: the last row is predicted as C_lp (C_pp + noise)⁻¹ times the past rows, where
+/// C is the covariance of a window. With `own_lags`, each sensor is predicted from its own past alone.
 fn solve(settings: &Scan, moments: &Moments, noise: &[f64], shrinkage: f64) -> Result<Solution> {
     let sensors = noise.len();
     let past = settings.order * sensors;
@@ -161,14 +185,20 @@ fn solve(settings: &Scan, moments: &Moments, noise: &[f64], shrinkage: f64) -> R
         let targets: Vec<usize> = (past + group..past + sensors).step_by(groups).collect();
         let rows = covariance.select_rows(&inputs);
         let mut gram = rows.select_columns(&inputs);
-        inputs.iter().enumerate().for_each(|(i, input)| gram[(i, i)] += noise[input % sensors]);
+        for (i, input) in inputs.iter().enumerate() {
+            gram[(i, i)] += noise[input % sensors];
+        }
         let weights = inverse(gram)? * rows.select_columns(&targets);
         for (j, target) in targets.iter().enumerate() {
-            inputs.iter().enumerate().for_each(|(i, &input)| errors[(input, target - past)] = -weights[(i, j)]);
+            for (i, &input) in inputs.iter().enumerate() {
+                errors[(input, target - past)] = -weights[(i, j)];
+            }
         }
     }
     let mut unexplained = errors.transpose() * (covariance * &errors);
-    (0..sensors).for_each(|i| unexplained[(i, i)] = (unexplained[(i, i)] + noise[i]) * (1.0 + shrinkage));
+    for i in 0..sensors {
+        unexplained[(i, i)] = (unexplained[(i, i)] + noise[i]) * (1.0 + shrinkage);
+    }
     let precision = inverse(unexplained.clone())?;
     let given_others = &errors * &precision;
     let mut map = DMatrix::zeros(past + sensors, columns(sensors));
@@ -189,17 +219,19 @@ fn solve(settings: &Scan, moments: &Moments, noise: &[f64], shrinkage: f64) -> R
 
 /// The deviation of a held-out residual, not counting its outliers in full, and at least the fitted one.
 fn scale(residuals: &[f64]) -> f64 {
-    (0..5).fold(1.0, |scale, _| {
-        let squares: f64 = residuals.iter().map(|u| u.abs().min(ScanTests::CLIP * scale).powi(2)).sum();
-        (squares / residuals.len() as f64).sqrt().max(1.0)
-    })
+    let mut scale = 1.0;
+    for _ in 0..SCALE_ROUNDS {
+        let squares: f64 = residuals.iter().map(|residual| residual.abs().min(ScanTests::CLIP * scale).powi(2)).sum();
+        scale = (squares / residuals.len() as f64).sqrt().max(1.0);
+    }
+    scale
 }
 
 /// The map from the mask of a window to the error bound of each residual. A missing sensor's own are silenced.
 fn error_bounds(runs: &Runs, map: &DMatrix<f64>) -> Result<DMatrix<f64>> {
     let precision = inverse(runs.lagged_moments(0).covariance)?;
     Ok(DMatrix::from_fn(map.nrows(), map.ncols(), |input, column| match input % runs.sensors {
-        sensor if sensor == column % (map.ncols() / 2) => SILENCE,
-        sensor => CAUTION * map[(input, column)].abs() / precision[(sensor, sensor)].sqrt(),
+        sensor if sensor == column % (map.ncols() / 2) => SILENCING_BOUND,
+        sensor => ERROR_BOUND_FACTOR * map[(input, column)].abs() / precision[(sensor, sensor)].sqrt(),
     }))
 }

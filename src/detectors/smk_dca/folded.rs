@@ -5,7 +5,7 @@
 
 use nalgebra::{DMatrix, DMatrixView};
 
-use super::network::{Network, Role};
+use super::network::{BranchRole, Network};
 use super::{Backbone, SmkDca};
 use crate::Result;
 use crate::arrays::Arrays;
@@ -237,10 +237,10 @@ impl Folded {
     fn record_attention(&self, recording: &mut Recording, enhanced: &Matrix, places: &Places) -> Result<Matrix> {
         let gpu = &recording.gpu().clone();
         self.memory.push(recording, places, enhanced)?;
-        let asking = &self.network.role(enhanced, Role::Query);
+        let asking = &self.network.role(enhanced, BranchRole::Query);
         let queries = &self.query.apply(recording, asking, Identity)?;
-        let keys = &self.network.role(self.memory.slots(), Role::Key);
-        let values = &self.network.role(self.memory.slots(), Role::Value);
+        let keys = &self.network.role(self.memory.slots(), BranchRole::Key);
+        let values = &self.network.role(self.memory.slots(), BranchRole::Value);
         let mixed = queries.zeros_like(gpu)?;
         Attention { places, queries, keys, values, context: self.memory.window() }.forward(recording, &mixed, None)?;
 

@@ -38,7 +38,7 @@ struct Streams {
 /// What a stream gives to attention. Branch a takes its query from stream a, its keys from the next stream, and its
 /// values from the one after.
 #[derive(Clone, Copy)]
-pub(super) enum Role {
+pub(super) enum BranchRole {
     Query = 0,
     Key = 1,
     Value = 2,
@@ -77,7 +77,7 @@ impl Network {
     }
 
     /// The streams of `all` that have this `role`, a part for each branch.
-    pub fn role(&self, all: &Matrix, role: Role) -> Matrix {
+    pub fn role(&self, all: &Matrix, role: BranchRole) -> Matrix {
         if self.branches() == 1 { all.part(role as usize) } else { all.turned(role as usize) }
     }
 
@@ -160,13 +160,16 @@ impl Network {
                 y: graph.tensor(self.branches(), features.rows(), width)?,
             })
         };
-        let projections =
-            [projection("query", Role::Query)?, projection("key", Role::Key)?, projection("value", Role::Value)?];
+        let projections = [
+            projection("query", BranchRole::Query)?,
+            projection("key", BranchRole::Key)?,
+            projection("value", BranchRole::Value)?,
+        ];
         graph.linears(&projections, Identity)?;
         let [query, key, value] = &projections;
         let attended = graph.attention(&query.y, &key.y, &value.y, places, context)?;
         let modulation = film.then(|| graph.linear("film", &attended, Identity)).transpose()?;
-        let branches = graph.film_norm("norm", &in_role(Role::Query), &attended, modulation.as_ref())?;
+        let branches = graph.film_norm("norm", &in_role(BranchRole::Query), &attended, modulation.as_ref())?;
 
         // Fuse the branches, and pass them through the sparse autoencoder.
         let fused = graph.linear("fuse", &branches.viewed(Matrix::joined), Identity)?;

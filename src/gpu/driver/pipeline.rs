@@ -61,7 +61,7 @@ impl Device {
 
     fn pipeline(&self, dispatch: &Dispatch) -> GpuResult<Arc<Pipeline>> {
         let &Shader { name, shape, ref wgsl, .. } = dispatch.shader;
-        let wgsl = wgsl.as_ref().ok_or_else(|| GpuError::arguments(name, "this shape is for the native adapter"))?;
+        let wgsl = wgsl.as_ref().ok_or_else(|| GpuError::arguments(name, "this shape is for the `cpu` adapter"))?;
         let key = Key { name, shape, overrides: dispatch.overrides.clone() };
         let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(pipeline) = pipelines.get(&key) {

@@ -1,4 +1,4 @@
-//! The native adapter's buffers, and all of its `unsafe` code.
+//! The `cpu` adapter's buffers, and all of its `unsafe` code.
 //!
 //! Three rules make it sound, whatever a model file or a caller gives:
 //!

@@ -30,7 +30,7 @@ enum Operation {
 }
 
 /// Tasks that may run side by side. A task is operations in order.
-struct Stage {
+struct NativeStep {
     name: &'static str,
     tasks: Vec<Vec<Operation>>,
 }
@@ -39,7 +39,7 @@ struct Stage {
 struct Plan {
     device: Arc<Device>,
     cleared: Vec<Arc<Memory>>,
-    stages: Vec<Stage>,
+    stages: Vec<NativeStep>,
     outputs: Vec<Arc<Memory>>,
     /// Every buffer that it touches.
     buffers: Arc<[Arc<Memory>]>,
@@ -74,7 +74,7 @@ impl Planner {
         Ok(memories)
     }
 
-    fn stage(&mut self, step: Step, threads: usize) -> GpuResult<Stage> {
+    fn stage(&mut self, step: Step, threads: usize) -> GpuResult<NativeStep> {
         match step {
             Step::Dispatch(dispatch) => {
                 let name = dispatch.shader.name;
@@ -85,16 +85,17 @@ impl Planner {
                 let bound = Arc::new(Bound { run, buffers: self.memories(&dispatch.buffers)?, dispatch });
                 let share = |task: usize| task * workgroups / count..(task + 1) * workgroups / count;
                 let tasks = (0..count).map(|task| vec![Operation::Workgroups(bound.clone(), share(task))]);
-                Ok(Stage { name, tasks: tasks.collect() })
+                Ok(NativeStep { name, tasks: tasks.collect() })
             }
             Step::Product(product) => {
                 self.memories([&product.a.buffer, &product.b.buffer, &product.c.buffer])?;
                 let operation = Operation::Product(Box::new(CheckedProduct::new(product)?));
-                Ok(Stage { name: "matmul", tasks: vec![vec![operation]] })
+                Ok(NativeStep { name: "matmul", tasks: vec![vec![operation]] })
             }
-            Step::Tasks { name, tasks } => {
-                Ok(Stage { name, tasks: tasks.into_iter().map(|steps| self.task(steps)).collect::<GpuResult<_>>()? })
-            }
+            Step::Tasks { name, tasks } => Ok(NativeStep {
+                name,
+                tasks: tasks.into_iter().map(|steps| self.task(steps)).collect::<GpuResult<_>>()?,
+            }),
         }
     }
 
@@ -109,7 +110,13 @@ impl Planner {
 
 impl Plan {
     /// Runs every stage, on the current pool if `shared`, and tells `done` of each.
-    fn run(&self, mut lease: Lease, shared: bool, results: &mut [f32], mut done: impl FnMut(&Stage)) -> GpuResult<()> {
+    fn run(
+        &self,
+        mut lease: Lease,
+        shared: bool,
+        results: &mut [f32],
+        mut done: impl FnMut(&NativeStep),
+    ) -> GpuResult<()> {
         for buffer in &self.cleared {
             lease.values(buffer).fill(0.0);
         }
@@ -174,7 +181,7 @@ impl Program {
         self.run_telling(|_| ())
     }
 
-    fn run_telling(&mut self, done: impl FnMut(&Stage) + Send) -> GpuResult<()> {
+    fn run_telling(&mut self, done: impl FnMut(&NativeStep) + Send) -> GpuResult<()> {
         self.finish()?;
         let lease = Lease::take(&self.plan.buffers);
         match self.uses_threads.then(|| self.gpu.workers().pool()).flatten() {

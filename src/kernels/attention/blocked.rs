@@ -1,4 +1,4 @@
-//! Attention on the native adapter: for each block of queries, two library products round a softmax.
+//! Attention on the `cpu` adapter: for each block of queries, two library products round a softmax.
 //!
 //! A block's scores are kept as keys x queries. The library then packs only the small side of each product, and each
 //! lane of the softmax has a query of its own.

@@ -1,4 +1,4 @@
-//! Products on the native adapter: a library multiplies blocks of rows, and the epilogue follows while they are in cache.
+//! Products on the `cpu` adapter: a library multiplies blocks of rows, and the epilogue follows while they are in cache.
 
 use std::ops::Range;
 

@@ -10,7 +10,7 @@ use crate::kernels::launch::MAX_ITERATIONS;
 /// From this many results on, a product is large.
 const LARGE_RESULT: usize = 1 << 20;
 
-/// How a GPU cuts up a product. Every tile adds its terms in the same order. The native adapter has no use for them.
+/// How a GPU cuts up a product. Every tile adds its terms in the same order. The `cpu` adapter has no use for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tile(pub(in crate::kernels) Shape);
 

@@ -23,7 +23,7 @@ pub(crate) struct RowScan<'a> {
 
 impl RowScan<'_> {
     /// Records the one `masked` row, and returns its statistic and its contributions. Gives `None`, and records nothing,
-    /// for sizes that one workgroup cannot do, in a large fleet, and on the native adapter.
+    /// for sizes that one workgroup cannot do, in a large fleet, and on the `cpu` adapter.
     pub fn record(&self, recording: &mut Recording, places: &Places, masked: &Matrix) -> GpuResult<Option<Findings>> {
         let gpu = &recording.gpu().clone();
         let tests = self.tests;

@@ -6,7 +6,7 @@ use super::counters::largest_rise;
 use super::history::{Row, for_columns};
 use super::instructions::Instructions;
 use crate::monitor::model::plant::adjustment::{Adjustment, Frame};
-use crate::monitor::model::plant::baselines::{Assets, Baseline, Level, Tally, Typical};
+use crate::monitor::model::plant::baselines::{Assets, Baseline, Level, RunningSums, Typical};
 use crate::monitor::model::plant::inputs::Dependence;
 use crate::monitor::model::sensors::Role;
 use crate::monitor::model::words::listed;
@@ -115,8 +115,8 @@ fn by_asset<'r, 't>(rows: &'r mut [Row<'t>]) -> BTreeMap<&'t str, Vec<&'r mut Ro
 }
 
 /// One for each of the `sensors`.
-pub(crate) fn tallies<'r, 't: 'r>(rows: impl Iterator<Item = &'r Row<'t>>, sensors: usize) -> Vec<Tally> {
-    let mut tallies = vec![Tally::default(); sensors];
+pub(crate) fn tallies<'r, 't: 'r>(rows: impl Iterator<Item = &'r Row<'t>>, sensors: usize) -> Vec<RunningSums> {
+    let mut tallies = vec![RunningSums::default(); sensors];
     let mut previous = None;
     for row in rows {
         let follows = previous.replace(row).is_some_and(|previous| row.follows(previous));
@@ -143,7 +143,7 @@ fn learn_baselines<'t>(
         let kept = rows[..held_out.start].iter().chain(&rows[held_out.end..]);
         tallies(kept.chain(spare).map(|row| &**row), sensors)
     };
-    let whole: Vec<Vec<Tally>> = assets.iter().map(|(name, rows)| tallies_without(name, rows, 0..0)).collect();
+    let whole: Vec<Vec<RunningSums>> = assets.iter().map(|(name, rows)| tallies_without(name, rows, 0..0)).collect();
     let levels_of = |sensor: usize| -> Vec<Level> {
         whole.iter().filter(|_| scaled[sensor]).filter_map(|tallies| tallies[sensor].level()).collect()
     };

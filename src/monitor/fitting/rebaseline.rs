@@ -11,7 +11,7 @@ use crate::monitor::model::Model;
 use crate::monitor::model::expected::BAND_DEVIATIONS;
 use crate::monitor::model::habits::Habit;
 use crate::monitor::model::plant::adjustment::Frame;
-use crate::monitor::model::plant::baselines::{Level, LinearMap, Tally};
+use crate::monitor::model::plant::baselines::{Level, LinearMap, RunningSums};
 use crate::monitor::model::sensors::Role;
 use crate::monitor::model::words::number;
 use crate::monitor::storage::container::checksum;
@@ -28,10 +28,10 @@ const NOISE_UNCERTAINTY: f64 = 1.1;
 /// A sensor's readings in a stretch, beside what the model expected of them.
 #[derive(Clone, Default)]
 struct Comparison {
-    readings: Tally,
-    expected: Tally,
+    readings: RunningSums,
+    expected: RunningSums,
     /// The deviations of normal readings around the expected ones.
-    noise: Tally,
+    noise: RunningSums,
 }
 
 impl Comparison {

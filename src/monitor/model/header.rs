@@ -89,7 +89,8 @@ pub(crate) struct CauseRules {
     pub growth: f32,
     pub fading: f32,
     /// The looks far beyond its bar that make a sensor news, and those back under it that end its event.
-    pub proof: f32,
+    #[serde(rename = "proof")]
+    pub confirming_looks: f32,
 }
 
 impl CauseRules {
@@ -101,7 +102,7 @@ impl CauseRules {
         worsening: 2.0,
         growth: 1.05,
         fading: 0.98,
-        proof: 4.0,
+        confirming_looks: 4.0,
     };
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::verdict::Status;
 use crate::monitor::model::plant::Plant;
 use crate::monitor::model::plant::adjustment::Frame;
-use crate::monitor::model::plant::baselines::{LinearMap, Tally};
+use crate::monitor::model::plant::baselines::{LinearMap, RunningSums};
 use crate::monitor::model::plant::running::RunState;
 
 /// Why a row is not judged.
@@ -35,7 +35,7 @@ pub(crate) struct PlantState {
     run: RunState,
     /// The rows of its first stretch so far, and a tally for each sensor. They stay, since they hold under any model.
     first_rows: u64,
-    tallies: Vec<Tally>,
+    tallies: Vec<RunningSums>,
     #[serde(skip)]
     baseline: Option<Arc<[LinearMap]>>,
     /// The share by which its limits are higher, because that comes from its first stretch.
@@ -79,7 +79,7 @@ impl PlantState {
 
     /// Takes in a row of the first stretch.
     pub fn learn(&mut self, plant: &Plant, readings: &[f64], follows_gap: bool) {
-        self.tallies.resize(readings.len(), Tally::default());
+        self.tallies.resize(readings.len(), RunningSums::default());
         self.tallies.iter_mut().zip(readings).for_each(|(tally, &reading)| tally.add(reading, !follows_gap));
         self.first_rows += u64::from(readings.iter().any(|reading| reading.is_finite()));
         self.end_first_stretch(plant);
@@ -103,7 +103,8 @@ impl PlantState {
 
     /// Goes over to a model whose sensors were these `columns`. With a new sensor, the first stretch begins again.
     pub fn carry_over(&mut self, columns: &[Option<usize>]) {
-        let tallies: Option<Vec<Tally>> = columns.iter().map(|&column| self.tallies.get(column?).copied()).collect();
+        let tallies: Option<Vec<RunningSums>> =
+            columns.iter().map(|&column| self.tallies.get(column?).copied()).collect();
         self.first_rows = if tallies.is_some() { self.first_rows } else { 0 };
         self.tallies = tallies.unwrap_or_default();
     }

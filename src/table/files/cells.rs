@@ -6,7 +6,7 @@ use super::source::Head;
 use super::survey::Column;
 use super::value::{self, CellKind};
 use crate::table::names::{column, quote};
-use crate::table::roles::Role;
+use crate::table::roles::ColumnRole;
 use crate::table::{Problem, Recipe, States};
 
 /// The sensors that start without numbers and get a note of their own about it.
@@ -14,7 +14,7 @@ const NOTED_SENSORS: usize = 5;
 
 /// What all sensors of an input share.
 #[derive(Clone)]
-pub struct Context {
+pub struct CellContext {
     /// The decimal mark, once a number after the sample has shown it.
     mark: Option<Decimal>,
     /// The mark that was given when the model was fitted.
@@ -25,9 +25,9 @@ pub struct Context {
     texts_noted: usize,
 }
 
-impl Context {
-    pub fn new(head: &Head, like: &Recipe) -> Context {
-        Context {
+impl CellContext {
+    pub fn new(head: &Head, like: &Recipe) -> CellContext {
+        CellContext {
             mark: None,
             remembered_mark: like.decimal,
             point_may_mark_thousands: head.point_may_mark_thousands,
@@ -72,7 +72,7 @@ impl CellReader {
             unit: found.or(expected),
             mark: column.and_then(|column| column.mark),
             on_off: column.is_none_or(|column| column.on_off),
-            starts_as_text: states.is_none() && column.is_none_or(|column| column.role == Role::Text),
+            starts_as_text: states.is_none() && column.is_none_or(|column| column.role == ColumnRole::Text),
             states,
             name,
         })
@@ -84,7 +84,7 @@ impl CellReader {
         &mut self,
         record: &Record,
         at: usize,
-        context: &mut Context,
+        context: &mut CellContext,
         notes: &mut Vec<String>,
     ) -> Result<f64, Problem> {
         let reading = match record.get(at) {
@@ -107,7 +107,7 @@ impl CellReader {
         &mut self,
         text: &str,
         record: &Record,
-        context: &mut Context,
+        context: &mut CellContext,
         notes: &mut Vec<String>,
     ) -> Result<f64, Problem> {
         if let Some(States { off, on }) = &self.states {
@@ -140,7 +140,7 @@ impl CellReader {
         &self,
         cell: &str,
         record: &Record,
-        context: &mut Context,
+        context: &mut CellContext,
         notes: &mut Vec<String>,
     ) -> Result<Decimal, Problem> {
         if !cell.contains(['.', ',']) || CellKind::of(cell) != CellKind::Number {
@@ -170,7 +170,7 @@ impl CellReader {
     }
 
     /// Tells of the first text, and of a few sensors that start with nothing else.
-    fn note_text(&mut self, cell: &str, record: &Record, context: &mut Context, notes: &mut Vec<String>) {
+    fn note_text(&mut self, cell: &str, record: &Record, context: &mut CellContext, notes: &mut Vec<String>) {
         let may_be_no_sensor = std::mem::take(&mut self.starts_as_text) && context.texts_noted < NOTED_SENSORS;
         if may_be_no_sensor || context.texts_noted == 0 {
             let expected = match (&self.states, &self.unit) {

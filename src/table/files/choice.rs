@@ -6,7 +6,7 @@ use super::value::switch;
 use super::words::Words;
 use super::{Columns, ReadOptions};
 use crate::table::names::{self, list, quote};
-use crate::table::roles::Role;
+use crate::table::roles::ColumnRole;
 use crate::table::timeline::WrittenRange;
 use crate::table::{Problem, States};
 
@@ -75,7 +75,7 @@ impl Choice<'_> {
             notes.push(names::gone_note(&absent));
         }
         let are_first_columns = columns.iter().copied().eq((0..wanted.len()).map(Some));
-        let has_further_sensors = self.with_role(Role::Sensor).any(|at| at >= wanted.len());
+        let has_further_sensors = self.with_role(ColumnRole::Sensor).any(|at| at >= wanted.len());
         if !self.head.has_header && are_first_columns && has_further_sensors {
             notes.push(format!(
                 "there are {} columns and no header; the first {} are taken as the sensors",
@@ -90,7 +90,7 @@ impl Choice<'_> {
     }
 
     /// The columns with this role that are not reserved.
-    fn with_role(&self, role: Role) -> impl Iterator<Item = usize> + Clone {
+    fn with_role(&self, role: ColumnRole) -> impl Iterator<Item = usize> + Clone {
         let columns = &self.head.columns;
         (0..columns.len()).filter(move |&at| columns[at].role == role && !self.reserved.contains(&at))
     }
@@ -115,19 +115,20 @@ impl Choice<'_> {
         let has_number =
             |at: usize| self.words.get(at).is_none_or(|words| words.as_ref().is_some_and(Words::has_number));
         let (sensors_by_words, text): (Vec<usize>, Vec<usize>) =
-            self.with_role(Role::Text).partition(|&at| has_number(at) || self.states(at).is_some());
-        self.note(notes, self.with_role(Role::Counter), "left out as row numbers or parts of a date");
-        self.note(notes, self.with_role(Role::Label), "left out as labels");
+            self.with_role(ColumnRole::Text).partition(|&at| has_number(at) || self.states(at).is_some());
+        self.note(notes, self.with_role(ColumnRole::Counter), "left out as row numbers or parts of a date");
+        self.note(notes, self.with_role(ColumnRole::Label), "left out as labels");
         self.note(
             notes,
-            self.with_role(Role::Timestamp).chain(self.with_role(Role::Elapsed)),
+            self.with_role(ColumnRole::Timestamp).chain(self.with_role(ColumnRole::Elapsed)),
             "left out as further times",
         );
         let example = text.iter().map(|&at| &columns[at].example).find(|example| !example.is_empty());
         let instead = example.map_or(String::new(), |example| format!(" (only text such as {})", quote(example)));
         self.note(notes, text.iter().copied(), &format!("left out for having no numbers{instead}"));
-        let switches =
-            self.with_role(Role::Sensor).filter(|&at| columns[at].on_off && switch(&columns[at].example).is_some());
+        let switches = self
+            .with_role(ColumnRole::Sensor)
+            .filter(|&at| columns[at].on_off && switch(&columns[at].example).is_some());
         self.note(notes, switches, "read as on/off signals");
         for &at in &sensors_by_words {
             if let Some(States { off, on }) = self.states(at) {
@@ -135,7 +136,7 @@ impl Choice<'_> {
                 self.note(notes, std::iter::once(at), &what);
             }
         }
-        let mut sensors: Vec<usize> = self.with_role(Role::Sensor).chain(sensors_by_words).collect();
+        let mut sensors: Vec<usize> = self.with_role(ColumnRole::Sensor).chain(sensors_by_words).collect();
         sensors.sort_unstable();
         sensors
     }
@@ -144,8 +145,8 @@ impl Choice<'_> {
     fn check(&self, at: usize) -> Result<(), Problem> {
         let column = &self.head.columns[at];
         // A model's sensor stays one, however it behaves in this file.
-        let elapsed = column.role == Role::Elapsed && !matches!(self.options.columns, Columns::Named(_));
-        if elapsed || column.role == Role::Timestamp || self.reserved.contains(&at) {
+        let elapsed = column.role == ColumnRole::Elapsed && !matches!(self.options.columns, Columns::Named(_));
+        if elapsed || column.role == ColumnRole::Timestamp || self.reserved.contains(&at) {
             return Err(Problem::NotASensor { position: at + 1, name: column.name.clone() });
         }
         Ok(())
@@ -204,8 +205,9 @@ impl ColumnFinder<'_> {
 
     /// A column's name, a pattern with wildcards, or the name of a variable.
     fn by_name(&self, name: &str) -> Result<Vec<usize>, Problem> {
-        let may_be_sensor =
-            |at: usize| matches!(self.head.columns[at].role, Role::Sensor | Role::Text) && !self.reserved.contains(&at);
+        let may_be_sensor = |at: usize| {
+            matches!(self.head.columns[at].role, ColumnRole::Sensor | ColumnRole::Text) && !self.reserved.contains(&at)
+        };
         names::matching_among(name.trim(), &self.names, may_be_sensor).or_else(|problem| {
             let alias = self.head.aliases.iter().find(|alias| names::key(&alias.name) == names::key(name));
             alias.map(|alias| alias.columns.clone().collect()).ok_or(problem)

@@ -1,7 +1,7 @@
 //! One record to its entries: a row, or single readings with their times.
 
 use super::ReadOptions;
-use super::cells::{CellReader, Context};
+use super::cells::{CellContext, CellReader};
 use super::mixing::Mixing;
 use super::plan::{Labels, Layout, Plan};
 use super::quality::Quality;
@@ -21,7 +21,7 @@ impl<F: FnMut(&Entry) -> Result<(), Problem>> Sink for F {}
 /// Converts records by a plan.
 pub struct Converter {
     pub plan: Plan,
-    pub context: Context,
+    pub context: CellContext,
     /// One for each sensor, since each may have times of its own.
     parsers: Vec<TimeParser>,
     /// `None` if the rows are chosen after they are gathered.
@@ -44,7 +44,7 @@ impl Converter {
             return Err(Problem::NoTimes);
         }
         Ok(Converter {
-            context: Context::new(head, &options.like),
+            context: CellContext::new(head, &options.like),
             parsers: vec![TimeParser::new(dates); plan.readers.len()],
             selection: plan.is_wide().then_some(selection),
             mixing: Mixing::default(),
@@ -150,7 +150,7 @@ impl Converter {
 /// A record whose cells are being read.
 struct Cells<'a> {
     record: &'a Record,
-    context: &'a mut Context,
+    context: &'a mut CellContext,
     notes: &'a mut Vec<String>,
 }
 

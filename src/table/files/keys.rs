@@ -2,7 +2,7 @@
 
 use super::source::Head;
 use super::{Columns, ReadOptions, survey};
-use crate::table::roles::Role;
+use crate::table::roles::ColumnRole;
 use crate::table::{Problem, names};
 
 /// Columns by position from 0.
@@ -22,7 +22,7 @@ impl Keys {
         if time.is_empty() {
             // A model's sensor stays one, even if it rises like a time in this file.
             let is_sensor = |at: usize| match &options.columns {
-                Columns::Named(wanted) if head.columns[at].role == Role::Elapsed => {
+                Columns::Named(wanted) if head.columns[at].role == ColumnRole::Elapsed => {
                     wanted.iter().any(|name| name.trim().eq_ignore_ascii_case(all[at].trim()) && name.len() > 1)
                 }
                 _ => false,

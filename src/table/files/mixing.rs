@@ -8,7 +8,7 @@ use super::plan::{Layout, Plan};
 use super::quality;
 use super::record::Record;
 use super::source::Head;
-use crate::table::roles::Role;
+use crate::table::roles::ColumnRole;
 use crate::table::{Period, Problem, Time};
 
 /// The readings of one sensor in a row that must have come under changing keys, and close together.
@@ -52,8 +52,8 @@ impl Mixing {
         };
         let is_key = |&at: &usize| {
             let column = &head.columns[at];
-            let could_name =
-                column.role == Role::Text || (column.whole && matches!(column.role, Role::Sensor | Role::Counter));
+            let could_name = column.role == ColumnRole::Text
+                || (column.whole && matches!(column.role, ColumnRole::Sensor | ColumnRole::Counter));
             could_name && quality::rank(&column.name).is_none() && !is_read(at)
         };
         // The label may come as one more tag.

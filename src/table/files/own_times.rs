@@ -2,7 +2,7 @@
 
 use super::source::Head;
 use crate::table::names::key;
-use crate::table::roles::Role;
+use crate::table::roles::ColumnRole;
 use crate::table::time::TimeParser;
 
 /// The columns of times that sensors have to themselves.
@@ -20,7 +20,7 @@ impl OwnTimes {
         let filled = |at: usize| head.sample.iter().filter(|row| !row[at].is_empty()).count();
         let is_time = |&at: &usize| columns[at].role.is_time() && 2 * columns[at].distinct_times > filled(at);
         let times: Vec<usize> = (0..columns.len()).filter(is_time).collect();
-        let sensors: Vec<usize> = (0..columns.len()).filter(|&at| columns[at].role == Role::Sensor).collect();
+        let sensors: Vec<usize> = (0..columns.len()).filter(|&at| columns[at].role == ColumnRole::Sensor).collect();
         let trailing = sensors.first() < times.first() && sensors.last() < times.last();
         let all = OwnTimes { columns: times, trailing };
         let mut used: Vec<usize> = sensors.iter().filter_map(|&sensor| all.of(sensor)).collect();
@@ -28,7 +28,7 @@ impl OwnTimes {
         let (&first, others) = used.split_first()?;
         // Programs number a name that comes again. Among numbers only the name tells a time from a `Run time`.
         let is_named_alike = |&at: &usize| key(&columns[at].name).starts_with(&key(&columns[first].name));
-        let are_timestamps = used.iter().all(|&at| columns[at].role == Role::Timestamp);
+        let are_timestamps = used.iter().all(|&at| columns[at].role == ColumnRole::Timestamp);
         let is_own = |at: &usize| is_named_alike(at) || (are_timestamps && drift_apart(head, first, *at));
         others.iter().any(is_own).then_some(OwnTimes { columns: used, trailing })
     }

@@ -10,12 +10,12 @@ use super::long::Tags;
 use super::own_times::OwnTimes;
 use super::quality::{Quality, is_quality_name};
 use super::source::{Head, Opener};
-use super::structure::{Evidence, LongColumns, Structure};
+use super::structure::{LongColumns, Structure, TimedSample};
 use super::time_scan::{TimeScan, timed_rows};
 use super::words::Words;
 use super::{Columns, ReadOptions};
 use crate::table::names::{self, column, key, list, quote};
-use crate::table::roles::Role;
+use crate::table::roles::ColumnRole;
 use crate::table::rows::Extras;
 use crate::table::{Problem, TableError};
 
@@ -88,7 +88,7 @@ impl Plan {
         // The chosen rows of a file that is sorted by asset may be those of one.
         let is_one_series = !runs_one_way && file.is_some_and(|file| file.time_scan.always_rises());
         let open = file.map(|file| file.open);
-        match Evidence::new(head, &keys, options, &cross_section, runs_one_way).structure()? {
+        match TimedSample::new(head, &keys, options, &cross_section, runs_one_way).structure()? {
             Structure::Mixed(key) if !is_one_series => Err(Problem::MixedAssets(head.columns[key].name.clone()).into()),
             Structure::Wide | Structure::Mixed(_) => Plan::wide(head, keys, open, options, notes),
             Structure::Long(columns) => Plan::long(head, keys, columns, open, options, notes),
@@ -112,7 +112,7 @@ impl Plan {
         let sensors = Choice { head, options, reserved: &reserved, words: &words }.sensors(notes)?;
 
         if let [time] = keys.time[..]
-            && head.columns[time].role == Role::Elapsed
+            && head.columns[time].role == ColumnRole::Elapsed
             && options.columns == Columns::Sensors
         {
             notes.push(format!("read as the time: {}", column(&header[time])));
@@ -206,7 +206,7 @@ impl Labels {
         if !options.guess_label {
             return Ok(Labels::None);
         }
-        let is_label = |&at: &usize| head.columns[at].role == Role::Label && head.columns[at].on_off;
+        let is_label = |&at: &usize| head.columns[at].role == ColumnRole::Label && head.columns[at].on_off;
         // A column that is asked for as a sensor is no label.
         let is_asked = |&at: &usize| match &options.columns {
             Columns::Sensors => false,
@@ -260,7 +260,8 @@ fn qualities(header: &[String], options: &ReadOptions) -> HashMap<usize, usize> 
 /// The words of the columns that start without numbers, unless the model knows what they are.
 fn count_words(head: &Head, open: &Opener, options: &ReadOptions) -> Result<Vec<Option<Words>>, TableError> {
     let mut words: Vec<Option<Words>> = vec![None; head.columns.len()];
-    let mut without_numbers: Vec<usize> = (0..words.len()).filter(|&at| head.columns[at].role == Role::Text).collect();
+    let mut without_numbers: Vec<usize> =
+        (0..words.len()).filter(|&at| head.columns[at].role == ColumnRole::Text).collect();
     if let Some(&last) = without_numbers.last().filter(|_| !matches!(options.columns, Columns::Named(_))) {
         open()?.scan(last + 1, |record| {
             without_numbers.retain(|&at| {

@@ -13,7 +13,7 @@ use super::time_scan::TimedRow;
 use super::value::CellKind;
 use super::{Columns, ReadOptions, quality};
 use crate::table::names::key;
-use crate::table::roles::{Role, is_named, words};
+use crate::table::roles::{ColumnRole, is_named, words};
 use crate::table::{Problem, share};
 
 const TAG_NAMES: &str = "tag tagname tagid name sensor sensorname sensorid variable point pointname metric signal \
@@ -28,6 +28,17 @@ const ROWS_PER_SHARED_TIME: f64 = 1.3;
 const UNIQUE_SHARE: f64 = 0.95;
 /// Fewer rows than this show no pattern.
 const FEWEST_ROWS: usize = 12;
+/// The most numeric columns of a long table: the value, a tag's number and a code.
+const MOST_NUMERIC_COLUMNS: usize = 3;
+/// A numeric key's values at all times make at most this many cells for each row.
+const MOST_CELLS_A_ROW: f64 = 1.5;
+/// A key changes on at least this share of the rows, and a state of the plant on no more than the second.
+const LEAST_KEY_CHANGES: f64 = 0.1;
+const MOST_STATE_CHANGES: f64 = 0.5;
+/// Values keep strict turns if this share of them come again after one round.
+const STRICT_TURNS: f64 = 0.9;
+/// Steps in time are uneven if the long ones are over this many times the short ones.
+const UNEVEN_STEPS: i64 = 3;
 
 /// Whether these cells head a long table, by their names.
 pub fn is_long_header(cells: &[String]) -> bool {
@@ -65,7 +76,7 @@ impl LongColumns {
 }
 
 /// A table's columns, and some of its rows in time order.
-pub struct Evidence<'a> {
+pub struct TimedSample<'a> {
     head: &'a Head,
     keys: &'a Keys,
     options: &'a ReadOptions,
@@ -77,7 +88,7 @@ pub struct Evidence<'a> {
     times: usize,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> TimedSample<'a> {
     pub fn new(
         head: &'a Head,
         keys: &'a Keys,
@@ -88,7 +99,7 @@ impl<'a> Evidence<'a> {
         let mut seen = HashSet::new();
         let mut rows: Vec<&TimedRow> = rows.iter().filter(|row| seen.insert(&row.cells)).collect();
         rows.sort_by_key(|row| keys.stream.map(|at| &row.cells[at]));
-        let mut evidence = Evidence { head, keys, options, rows, runs_one_way, times: 0 };
+        let mut evidence = TimedSample { head, keys, options, rows, runs_one_way, times: 0 };
         evidence.times = evidence.distinct_with_time(&[]);
         evidence
     }
@@ -163,14 +174,14 @@ impl<'a> Evidence<'a> {
 
     fn is_text(&self, at: usize) -> bool {
         let column = &self.head.columns[at];
-        column.role == Role::Text && !column.example.is_empty()
+        column.role == ColumnRole::Text && !column.example.is_empty()
     }
 
     /// The columns that could name a series: texts and whole numbers.
     fn possible_keys(&self) -> impl Iterator<Item = usize> {
         self.others().filter(|&at| {
             let column = &self.head.columns[at];
-            let is_number = column.whole && matches!(column.role, Role::Sensor | Role::Counter);
+            let is_number = column.whole && matches!(column.role, ColumnRole::Sensor | ColumnRole::Counter);
             (self.is_text(at) || is_number) && quality::rank(&column.name).is_none() && !is_value_name(&column.name)
         })
     }
@@ -207,15 +218,14 @@ impl<'a> Evidence<'a> {
 
     /// The column that is named like a tag, if another is named like a value or little else is there.
     fn key_by_names(&self, is_long: bool) -> Option<usize> {
-        let numeric = self.others().filter(|&at| self.head.columns[at].role == Role::Sensor);
+        let numeric = self.others().filter(|&at| self.head.columns[at].role == ColumnRole::Sensor);
         let numeric = numeric.filter(|&at| !self.is_quality(at)).count();
         let has_value = self.others().any(|at| is_value_name(self.name(at)));
         let is_tag = |&at: &usize| {
             let has_names =
                 self.head.sample.iter().all(|row| !row[at].contains('.') || CellKind::of(&row[at]) == CellKind::Text);
             let is_lone = is_named(self.name(at), "tag tagname") && numeric == 1 && !self.keys.time.is_empty();
-            // Beside the value there may be a tag's number and a code.
-            has_names && self.has_tag_name(at) && (is_long || is_lone || (has_value && numeric <= 3))
+            has_names && self.has_tag_name(at) && (is_long || is_lone || (has_value && numeric <= MOST_NUMERIC_COLUMNS))
         };
         let texts: Vec<usize> = self.possible_keys().filter(|&at| self.is_text(at)).collect();
         // A model's sensors are not in the header, so a lone column of text can only hold them.
@@ -247,7 +257,7 @@ impl<'a> Evidence<'a> {
         if !self.is_text(at) {
             // A sensor under a coarse clock may differ within each time too, but not by the same few numbers.
             let grid_cells = values * self.times;
-            return pairs == rows && self.times > 2 && share(grid_cells, rows) <= 1.5;
+            return pairs == rows && self.times > 2 && share(grid_cells, rows) <= MOST_CELLS_A_ROW;
         }
         let recurs = values < rows || self.times == 1;
         let with_another = || self.possible_keys().any(|other| self.is_text(other) && self.is_unique(&[at, other]));
@@ -259,7 +269,7 @@ impl<'a> Evidence<'a> {
     /// Whether most sensors come under one of the key's values only, so that those are devices that each write a part
     /// of a row, and not assets.
     fn splits_sensors(&self, key: usize) -> bool {
-        let is_measure = |&at: &usize| self.head.columns[at].role == Role::Sensor && at != key;
+        let is_measure = |&at: &usize| self.head.columns[at].role == ColumnRole::Sensor && at != key;
         let has_one_key = |&at: &usize| {
             let mut keys = self.rows.iter().filter(|row| !row.cells[at].is_empty()).map(|row| &row.cells[key]);
             keys.next().is_some_and(|first| keys.all(|other| other == first))
@@ -281,36 +291,36 @@ impl<'a> Evidence<'a> {
         let changes = cells.windows(2).filter(|pair| pair[0] != pair[1]).count();
         let share_of_changes = share(changes, cells.len());
         let values_recur = values >= 2 && 2 * values <= cells.len();
-        if !values_recur || cells.len() < FEWEST_ROWS || share_of_changes < 0.1 {
+        if !values_recur || cells.len() < FEWEST_ROWS || share_of_changes < LEAST_KEY_CHANGES {
             return false;
         }
         let in_turn = cells.iter().zip(&cells[values..]).filter(|(earlier, later)| earlier == later).count();
-        let keeps_strict_turns = share(in_turn, cells.len() - values) >= 0.9;
+        let keeps_strict_turns = share(in_turn, cells.len() - values) >= STRICT_TURNS;
         let changes_in_file = self.head.sample.windows(2).filter(|pair| pair[0][at] != pair[1][at]).count();
         let file_is_sorted_by_it = !self.runs_one_way && changes_in_file < values;
         if keeps_strict_turns || file_is_sorted_by_it {
             return true;
         }
         // No state of a plant changes among several words on most rows.
-        let is_restless = self.is_text(at) && values > 2 && share_of_changes > 0.5;
+        let is_restless = self.is_text(at) && values > 2 && share_of_changes > MOST_STATE_CHANGES;
         let has_one_measure = || self.value_column(&[at], self.has_tag_name(at)).is_some();
         (self.has_uneven_steps() || self.has_tag_name(at)) && (is_restless || has_one_measure())
     }
 
-    /// Whether the long steps between the rows are over three times the short ones. There must be two rows.
+    /// Whether the steps between the rows differ widely. There must be two rows.
     fn has_uneven_steps(&self) -> bool {
         let mut steps: Vec<i64> =
             self.rows.windows(2).map(|pair| pair[1].time.nanoseconds_since(pair[0].time)).collect();
         steps.sort_unstable();
         let first_decile = steps[steps.len() / 10];
         let last_decile = steps[steps.len() * 9 / 10];
-        last_decile / 3 > first_decile
+        last_decile / UNEVEN_STEPS > first_decile
     }
 
     /// The one column of measurements. If the table `is_long` for certain, a name may settle it among several.
     fn value_column(&self, tag: &[usize], is_long: bool) -> Option<usize> {
         let others = self.others().filter(|at| !tag.contains(at));
-        let is_numeric = |&at: &usize| self.head.columns[at].role == Role::Sensor;
+        let is_numeric = |&at: &usize| self.head.columns[at].role == ColumnRole::Sensor;
         let numeric = others.clone().filter(is_numeric).filter(|&at| !self.is_quality(at));
         let ends_in_value = |&at: &usize| words(self.name(at)).concat().ends_with("value");
         let named = (numeric.clone().find(|&at| is_value_name(self.name(at))))

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::Decimal;
 use super::source::Sample;
 use super::value::{CellKind, has_clock, number, quantity, shown_mark, switch, without_unit};
-use crate::table::roles::{NumericColumn, Role, is_time_name};
+use crate::table::roles::{ColumnRole, NumericColumn, is_time_name};
 use crate::table::share;
 
 /// What the sample shows of one column.
@@ -13,7 +13,7 @@ use crate::table::share;
 pub struct Column {
     /// The name in the header, or else the position.
     pub name: String,
-    pub role: Role,
+    pub role: ColumnRole,
     /// The decimal mark, unless no number in the sample shows one.
     pub mark: Option<Decimal>,
     /// The unit that most of its cells end in.
@@ -93,9 +93,9 @@ impl<'a> FilledCells<'a> {
         let name = &sample.header[self.position];
         let is_beside_matrix = self.position > 0 && sample.header[0].is_empty() && !sample.has_header;
         let role = if self.holds_timestamps(numbers.len()) || (numbers.is_empty() && is_time_name(name)) {
-            Role::Timestamp
+            ColumnRole::Timestamp
         } else if name == "y" && !numbers.is_empty() && (on_off || is_beside_matrix) {
-            Role::Label // by the custom of machine learning
+            ColumnRole::Label // by the custom of machine learning
         } else {
             NumericColumn { name, numbers: &numbers, is_first: self.position == 0, has_header: sample.has_header }
                 .role()
@@ -121,12 +121,12 @@ impl<'a> FilledCells<'a> {
 
 /// Where all the readings stand after the time, a constant whole number before it is that of the table or the query.
 fn mark_serial_numbers(columns: &mut [Column], sample: &[Vec<String>]) {
-    let Some(time) = columns.iter().position(|column| column.role == Role::Timestamp) else { return };
-    let before: Vec<usize> = (0..time).filter(|&at| columns[at].role == Role::Sensor).collect();
+    let Some(time) = columns.iter().position(|column| column.role == ColumnRole::Timestamp) else { return };
+    let before: Vec<usize> = (0..time).filter(|&at| columns[at].role == ColumnRole::Sensor).collect();
     let is_fixed = |&at: &usize| columns[at].whole && sample.iter().all(|row| row[at] == columns[at].example);
-    if before.iter().all(is_fixed) && columns[time..].iter().any(|column| column.role == Role::Sensor) {
+    if before.iter().all(is_fixed) && columns[time..].iter().any(|column| column.role == ColumnRole::Sensor) {
         for at in before {
-            columns[at].role = Role::Counter;
+            columns[at].role = ColumnRole::Counter;
         }
     }
 }
@@ -153,7 +153,7 @@ fn shared_unit<'a>(cells: &[&'a str]) -> Option<&'a str> {
 pub fn time_columns(columns: &[Column], candidates: impl Iterator<Item = usize> + Clone) -> Vec<usize> {
     let times = candidates.filter(|&at| columns[at].role.is_time());
     let most = times.clone().map(|at| columns[at].distinct_times).max().unwrap_or(0);
-    let is_timestamp = |at: usize| columns[at].role == Role::Timestamp;
+    let is_timestamp = |at: usize| columns[at].role == ColumnRole::Timestamp;
     let shows_clock = |at: usize| has_clock(&columns[at].example);
     let rank = |&at: &usize| {
         let changes_most = share(columns[at].distinct_times, most) > 0.75;

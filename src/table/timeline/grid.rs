@@ -101,7 +101,7 @@ impl Tag {
 
 /// One stream's open slot, and what is known of its sensors.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Grid {
+pub(super) struct TimeGrid {
     /// The sensors, and after them the label if that comes as a tag.
     tags: Vec<Tag>,
     /// How many of them have come in the slot.
@@ -126,12 +126,12 @@ pub(super) struct Grid {
     pub closed: bool,
 }
 
-impl Grid {
+impl TimeGrid {
     /// A grid for this many `tags`, whose slots lie on the whole or half periods nearest to the first entry's `time`.
-    pub fn new(tags: usize, time: Time, period: Option<i64>) -> Grid {
+    pub fn new(tags: usize, time: Time, period: Option<i64>) -> TimeGrid {
         let half = period.map_or(1, |period| (period / 2).max(1));
         let position = time.plus(half / 2).past_multiple_of(half) - half / 2;
-        Grid {
+        TimeGrid {
             tags: vec![Tag::default(); tags],
             arrived: 0,
             position,

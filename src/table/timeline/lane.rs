@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::cursor::{Cursor, Move};
 use super::decimate::Filtered;
 use super::entry::{Entry, Origin, Readings, is_sparse, mixed};
-use super::grid::Grid;
+use super::grid::TimeGrid;
 use super::outlet::Outlet;
 use super::tally::Irregularity;
 use super::tempo::{Arrival, Disposition, Tempo};
@@ -33,7 +33,7 @@ pub(super) struct Lane {
     tempo: Tempo,
     /// Present if readings are gathered into rows.
     #[serde(skip_serializing_if = "Option::is_none")]
-    grid: Option<Box<Grid>>,
+    grid: Option<Box<TimeGrid>>,
     /// Whether the grid holds only a sparse first row, which the next may or may not add to.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     on_trial: bool,
@@ -138,12 +138,13 @@ impl Lane {
         let arrival = self.arrive(&mut time, entry, period, outlet)?;
         origin.time = Some(time);
         let Some(arrival) = arrival else { return Ok(()) };
-        match readings {
-            Readings::Row(values) if !self.gathers(&origin, values, arrival, period, outlet)? => {
-                self.send(&origin, values, arrival, period, outlet)
+        if let Readings::Row(values) = readings {
+            let is_part = self.decide_on_gathering(&origin, values, arrival, period, outlet)?;
+            if !is_part {
+                return self.send(&origin, values, arrival, period, outlet);
             }
-            _ => self.gather(&Entry { origin, readings }, time, arrival, period, outlet),
         }
+        self.gather(&Entry { origin, readings }, time, arrival, period, outlet)
     }
 
     /// Places an entry in time. Gives `None` for one that is done with: a repeat, a replay or a latecomer.
@@ -270,8 +271,9 @@ impl Lane {
         self.longest_step = capped_step.max(self.longest_step - self.longest_step / 16);
     }
 
-    /// Whether a row is only a part of one, as when each tag or each device writes lines of its own.
-    fn gathers(
+    /// Says whether a row is only a part of one, as when each tag or each device writes lines of its own. A first row
+    /// that was held back for this is sent on if it turns out to be whole.
+    fn decide_on_gathering(
         &mut self,
         origin: &Origin,
         values: &[f64],
@@ -303,7 +305,7 @@ impl Lane {
             is_close && last.is_some_and(|last| last.pattern != holes.pattern && (last.sparse || holes.sparse));
         if adds_to_last_row {
             // The slot's first part has gone out as if it were all.
-            let mut grid = Grid::new(outlet.tags(), time, period);
+            let mut grid = TimeGrid::new(outlet.tags(), time, period);
             grid.closed = true;
             self.grid = Some(Box::new(grid));
         }
@@ -326,7 +328,7 @@ impl Lane {
         }
         match (&mut self.grid, arrival) {
             (None, _) => {
-                let mut grid = Grid::new(outlet.tags(), time, period);
+                let mut grid = TimeGrid::new(outlet.tags(), time, period);
                 grid.start(&entry.origin, entry.readings, None);
                 grid.arrival = arrival;
                 self.grid = Some(Box::new(grid));

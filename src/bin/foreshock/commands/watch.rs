@@ -29,7 +29,7 @@ pub struct Watch {
     /// Also write a line to this file when an event closes; with -, they take the place of the rows on standard output
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
-    /// Forget an asset once the others' times have moved on this far without it (7d), or after this many of their rows
+    /// Forget an asset that has been silent for this long (7d), by the others' times, or for this many of their rows
     #[arg(long, value_name = "TIME|ROWS")]
     forget_after: Option<Idle>,
     #[command(flatten)]

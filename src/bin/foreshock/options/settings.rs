@@ -9,7 +9,7 @@ use foreshock::{Config, Error, Method};
 use crate::Result;
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Limit {
+enum LimitChoice {
     /// From rows that the model was not fitted on
     HeldOut,
     /// From the training rows, as in the papers; gives far more false alarms than asked for
@@ -26,8 +26,8 @@ pub struct Settings {
     false_alarms: Option<f64>,
     /// Where the alarm limit comes from [default: held-out]
     #[arg(long, value_name = "RULE")]
-    limit: Option<Limit>,
-    /// A network's passes over the training rows [default: as many as make 100 steps]
+    limit: Option<LimitChoice>,
+    /// A network's passes over the training rows [default: enough for 100 training steps]
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
     /// The seed of every random choice [default: 0]
@@ -73,8 +73,8 @@ impl Settings {
         }
         config.false_alarms = self.false_alarms.unwrap_or(config.false_alarms);
         config.limit = match self.limit {
-            Some(Limit::HeldOut) => LimitRule::HeldOut,
-            Some(Limit::Training) => LimitRule::Training,
+            Some(LimitChoice::HeldOut) => LimitRule::HeldOut,
+            Some(LimitChoice::Training) => LimitRule::Training,
             None => config.limit,
         };
         config.epochs = self.epochs.or(config.epochs);

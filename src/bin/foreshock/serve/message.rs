@@ -89,7 +89,7 @@ pub struct Decoded {
 }
 
 /// A message whose first line has been read.
-struct Opened {
+struct OpenedMessage {
     decoder: Decoder,
     is_timed_by_arrival: bool,
 }
@@ -102,7 +102,7 @@ impl Message {
 
     /// All of its rows, or none.
     pub fn decode(self, options: Arc<ReadOptions>) -> Result<Decoded, Refusal> {
-        let Opened { decoder, is_timed_by_arrival } = self.open(&options)?;
+        let OpenedMessage { decoder, is_timed_by_arrival } = self.open(&options)?;
         let mut decoder = decoder.strict();
         let mut batch = Batch::new(decoder.names().len());
         let mut notes = Vec::new();
@@ -126,7 +126,7 @@ impl Message {
         Ok(Decoded { message: self, batch, notes, is_timed_by_arrival, options })
     }
 
-    fn open(&self, options: &ReadOptions) -> Result<Opened, Refusal> {
+    fn open(&self, options: &ReadOptions) -> Result<OpenedMessage, Refusal> {
         let mut options = options.clone();
         if self.asset.is_some() {
             // An empty name says that no column names the asset.
@@ -134,12 +134,12 @@ impl Message {
         }
         match &self.tag {
             Some(tag) => self.open_reading(tag, options),
-            None => Ok(Opened { decoder: open_text(self.body.clone(), &options)?, is_timed_by_arrival: false }),
+            None => Ok(OpenedMessage { decoder: open_text(self.body.clone(), &options)?, is_timed_by_arrival: false }),
         }
     }
 
     /// Reads a bare value, or an object with a value, as a line of a long table.
-    fn open_reading(&self, tag: &str, mut options: ReadOptions) -> Result<Opened, Refusal> {
+    fn open_reading(&self, tag: &str, mut options: ReadOptions) -> Result<OpenedMessage, Refusal> {
         let value_key = options.value.get_or_insert_with(|| "value".to_owned()).clone();
         options.tag = Some(TAG_KEY.to_owned());
         let mut line = match serde_json::from_slice(&self.body) {
@@ -153,12 +153,12 @@ impl Message {
         line.insert(TAG_KEY.to_owned(), tag.into());
         let text = |line: &Map<String, Value>| Bytes::from(Value::from(line.clone()).to_string());
         if let Some(decoder) = open_text(text(&line), &options).ok().filter(Decoder::has_time) {
-            return Ok(Opened { decoder, is_timed_by_arrival: false });
+            return Ok(OpenedMessage { decoder, is_timed_by_arrival: false });
         }
         let arrived = jiff::Timestamp::from_millisecond(self.arrived).map_err(Refusal::bad)?;
         line.insert(TIME_KEY.to_owned(), arrived.to_string().into());
         options.time = Some(TIME_KEY.to_owned());
-        Ok(Opened { decoder: open_text(text(&line), &options)?, is_timed_by_arrival: true })
+        Ok(OpenedMessage { decoder: open_text(text(&line), &options)?, is_timed_by_arrival: true })
     }
 }
 

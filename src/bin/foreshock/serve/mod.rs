@@ -31,7 +31,7 @@ use clap::Args;
 use foreshock::monitor::MAX_STREAMS;
 use foreshock::table::Period;
 
-use self::engine::{Engine, Limits};
+use self::engine::{Engine, ServiceLimits};
 pub use self::message::Message;
 use self::message::MessageFormat;
 use self::model_file::WatchedModel;
@@ -97,7 +97,7 @@ impl Serve {
         let address = listener.local_addr()?;
 
         let sinks = webhook.iter().map(|_| Sink::Webhook).chain(broker.iter().map(|_| Sink::Mqtt)).collect();
-        let limits = Limits { silence: self.silence, assets: self.max_assets as usize };
+        let limits = ServiceLimits { silence: self.silence, assets: self.max_assets as usize };
         let folder = StateFolder::lock(&self.state)?;
         let engine = Engine::start(device.open()?, folder, WatchedModel::new(self.model), self.format, sinks, limits)?;
         let service = engine.service();

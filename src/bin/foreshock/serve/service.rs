@@ -24,7 +24,7 @@ const TICK: Duration = Duration::from_millis(100);
 const LATENCY_BOUNDS: [f64; 10] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
 
 /// Work for the engine.
-pub enum Job {
+pub enum EngineJob {
     Judge(Submission),
     /// Drop all that is known of an asset.
     Forget {
@@ -71,7 +71,7 @@ pub struct Service {
     log: Mutex<Log>,
     /// How messages are decoded for the model in use.
     options: Mutex<Arc<ReadOptions>>,
-    jobs: mpsc::Sender<Job>,
+    jobs: mpsc::Sender<EngineJob>,
     pub counters: Counters,
 }
 
@@ -81,7 +81,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Service {
     /// The service, and the engine's end of its queue.
-    pub fn new(fleet: Fleet, ledger: Ledger, store: Store, options: ReadOptions) -> (Arc<Self>, mpsc::Receiver<Job>) {
+    pub fn new(
+        fleet: Fleet,
+        ledger: Ledger,
+        store: Store,
+        options: ReadOptions,
+    ) -> (Arc<Self>, mpsc::Receiver<EngineJob>) {
         let (jobs, queue) = mpsc::channel(QUEUE);
         let service = Self {
             fleet: fleet.into(),
@@ -147,11 +152,11 @@ impl Service {
 
     /// Has decoded messages kept and judged.
     pub async fn submit(&self, messages: Vec<Decoded>, answer: Answer) -> Result<Vec<u8>, Refusal> {
-        self.ask(|reply| Job::Judge(Submission { messages, answer, reply })).await
+        self.ask(|reply| EngineJob::Judge(Submission { messages, answer, reply })).await
     }
 
     /// Gives the engine a job, and waits for its reply.
-    pub async fn ask(&self, job: impl FnOnce(Reply) -> Job) -> Result<Vec<u8>, Refusal> {
+    pub async fn ask(&self, job: impl FnOnce(Reply) -> EngineJob) -> Result<Vec<u8>, Refusal> {
         let (reply, replied) = oneshot::channel();
         match self.jobs.try_send(job(reply)) {
             Ok(()) => replied.await.map_err(|_| Refusal::stopping())?,
@@ -171,7 +176,7 @@ impl Service {
         loop {
             tokio::time::sleep(TICK).await;
             if self.jobs.capacity() == QUEUE {
-                self.jobs.try_send(Job::Tick).ok();
+                self.jobs.try_send(EngineJob::Tick).ok();
             }
         }
     }

@@ -1,38 +1,30 @@
-//! Stretches in which a history leaves its usual course, and whether each is a one-off or part of normal operation.
+//! Stretches in which a history leaves its usual course. `judgement` says what becomes of each.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::deviations::{BLOCK, Deviations, GROSS, Series};
+use super::deviations::{BLOCK, Deviations};
 use super::finding::{FindingKind, Treatment};
+use super::judgement::Jury;
 use crate::Result;
 use crate::monitor::fitting::rows::Rows;
 
 /// The deviations by which a block's mean must be off to start an episode. Plain noise never gets there.
-const SHIFT: f64 = 6.0;
+pub(super) const SHIFT_DEVIATIONS: f64 = 6.0;
 /// With fewer blocks, their spread is not known.
 const LEAST_BLOCKS: usize = 10;
 /// An episode reaches as far as its rows stay beyond half its height, or beyond this many deviations.
-const EDGE: f64 = 2.5;
+const EDGE_DEVIATIONS: f64 = 2.5;
 /// Far rows with at most this many others between them are one episode.
-const LULL: usize = 4;
+pub(super) const LONGEST_LULL: usize = 4;
 /// A shorter episode is outliers.
-const LASTING: usize = 5;
-/// Something resembles an episode if it is between these multiples of its size. What is far larger is another matter.
-const ALIKE: Range<f64> = 0.5..3.0;
-/// The largest share of the rows that one episode may take with it, and that all may. More is a mode of the plant.
-const LONGEST: f64 = 0.2;
-const ALL_TOGETHER: f64 = 0.3;
-/// A plant is restless if this many of its sensors have recurring episodes.
-const RESTLESS: usize = 4;
-/// It is restless too if this many make faint excursions: gradual ones, of under so many deviations.
-const WANDERING: usize = 3;
-const FAINT: f64 = 2.0 * SHIFT;
-/// An episode that has this share of its size within its first rows began abruptly.
-const ABRUPT: f64 = 0.7;
-/// The largest share of the rows that may go as outliers, and the same for those beyond [`GROSS`] deviations.
-const OUTLIERS: f64 = 0.01;
-const GROSS_OUTLIERS: f64 = 0.05;
+pub(super) const FEWEST_EPISODE_ROWS: usize = 5;
+/// The passes end once one changes less than this share of the rows.
+const SETTLED_SHARE: f64 = 0.01;
+/// The fewest far rows that make a start-up, and the parts of a run of which it takes at most one.
+const FEWEST_START_UP_ROWS: usize = 4;
+const START_UP_PARTS: usize = 4;
+/// A row that is only just beyond an episode's edge is no reason to reach further. It must add this much.
+const LEAST_GAIN: f64 = 0.25;
 /// Episodes hide one another, so each pass measures without those that the last one left out.
 const PASSES: usize = 3;
 
@@ -46,13 +38,13 @@ pub(crate) struct Episode {
 }
 
 /// An unusual stretch that is yet to be judged.
-struct Candidate {
-    rows: Range<usize>,
+pub(super) struct Candidate {
+    pub rows: Range<usize>,
     /// The index of the series that shows it best.
-    series: usize,
+    pub series: usize,
     /// Its size there.
-    size: f64,
-    is_start_up: bool,
+    pub size: f64,
+    pub is_start_up: bool,
 }
 
 /// The episodes of standardised `rows`, in order.
@@ -67,10 +59,11 @@ pub(crate) fn find(rows: &Rows) -> Result<Vec<Episode>> {
         search.claim_shifts();
         search.claim_far_rows();
         search.found.sort_by_key(|candidate| candidate.rows.start);
-        episodes = joined(search.judge());
+        episodes =
+            joined(Jury { rows, deviations: &deviations, claimed: &search.claimed, found: &search.found }.judge());
         let kept = kept_rows(&episodes, rows.count());
         let changed = kept.iter().zip(&trusted).filter(|(now, before)| now != before).count();
-        if changed == 0 || (pass > 0 && (changed as f64) < OUTLIERS * rows.count() as f64) {
+        if changed == 0 || (pass > 0 && (changed as f64) < SETTLED_SHARE * rows.count() as f64) {
             break;
         }
         trusted = kept;
@@ -135,15 +128,15 @@ impl Search<'_> {
             let mut balance = 0;
             let mut best_balance = 0;
             let mut far_rows = 0;
-            for length in 1..=run.len() / 4 {
+            for length in 1..=run.len() / START_UP_PARTS {
                 balance += if self.deviations.is_far(first + length - 1) { 1 } else { -1 };
                 if balance > best_balance {
                     best_balance = balance;
                     far_rows = length;
                 }
             }
-            if far_rows >= 4 {
-                let transient = first..first + (2 * far_rows).min(run.len() / 4);
+            if far_rows >= FEWEST_START_UP_ROWS {
+                let transient = first..first + (2 * far_rows).min(run.len() / START_UP_PARTS);
                 self.claim(Candidate { is_start_up: true, ..self.candidate(transient) });
             }
             first += run.len();
@@ -158,7 +151,11 @@ impl Search<'_> {
         for block in (0..blocks).filter(|_| blocks >= LEAST_BLOCKS) {
             let heights = deviations.series.iter().map(|series| series.blocks[block].abs() / series.block_spread);
             let highest = heights.enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
-            seeds.extend(highest.filter(|&(_, height)| height > SHIFT).map(|(series, height)| (height, block, series)));
+            seeds.extend(
+                highest
+                    .filter(|&(_, height)| height > SHIFT_DEVIATIONS)
+                    .map(|(series, height)| (height, block, series)),
+            );
         }
         seeds.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, block, index) in seeds {
@@ -170,7 +167,7 @@ impl Search<'_> {
             let shift = series.blocks[block];
             let along = |row: usize| deviations.value(series, row) * shift.signum();
             let peak = rows.clone().max_by(|&a, &b| along(a).total_cmp(&along(b))).unwrap_or(rows.start);
-            let edge = (shift.abs() / 2.0).min(EDGE * series.row_spread);
+            let edge = (shift.abs() / 2.0).min(EDGE_DEVIATIONS * series.row_spread);
             let before = self.reach((0..peak).rev(), along, edge);
             let after = self.reach(peak + 1..deviations.count(), along, edge);
             let rows = peak - before..peak + 1 + after;
@@ -186,8 +183,7 @@ impl Search<'_> {
         let mut reach = 0;
         for (length, row) in (1..).zip(rows.take_while(|&row| !self.claimed[row])) {
             balance += (along(row) / edge - 1.0).clamp(-1.0, 1.0);
-            // A row that is only just beyond the edge is no reason to go further.
-            if balance > best_balance + 0.25 {
+            if balance > best_balance + LEAST_GAIN {
                 best_balance = balance;
                 reach = length;
             } else if balance < best_balance - BLOCK as f64 {
@@ -201,172 +197,15 @@ impl Search<'_> {
     fn claim_far_rows(&mut self) {
         let is_left = |&row: &usize| !self.claimed[row] && self.deviations.is_far(row);
         let far: Vec<usize> = (0..self.deviations.count()).filter(is_left).collect();
-        let joined = far.chunk_by(|&a, &b| b - a <= LULL + 1 && !self.claimed[a..b].contains(&true));
+        let joined = far.chunk_by(|&a, &b| b - a <= LONGEST_LULL + 1 && !self.claimed[a..b].contains(&true));
         let mut stretches = Vec::new();
         for rows in joined {
             // A few far rows near one another do not take those between them along.
-            let pieces = rows.chunk_by(|&a, &b| rows.len() >= LASTING || a + 1 == b);
+            let pieces = rows.chunk_by(|&a, &b| rows.len() >= FEWEST_EPISODE_ROWS || a + 1 == b);
             stretches.extend(pieces.map(|rows| rows[0]..rows[rows.len() - 1] + 1));
         }
         for rows in stretches {
             self.claim(self.candidate(rows));
         }
     }
-
-    /// Decides what becomes of each candidate. The highest have the first call on the rows that may be left out.
-    fn judge(&self) -> Vec<Episode> {
-        let deviations = self.deviations;
-        let height = |candidate: &Candidate| candidate.size.abs() / deviations.series[candidate.series].row_spread;
-        let mut candidates: Vec<&Candidate> = self.found.iter().collect();
-        candidates.sort_by(|a, b| height(b).total_cmp(&height(a)));
-        let share_of = |rows: usize| rows as f64 / deviations.count() as f64;
-        let calm_blocks = self.calm_blocks();
-        let mut episode_rows = 0;
-        let mut outlier_rows = 0;
-        let mut episodes = Vec::new();
-        let kinds: Vec<FindingKind> = candidates.iter().map(|candidate| self.kind_of(candidate)).collect();
-        let recurring: Vec<bool> = candidates.iter().zip(&kinds).map(|(one, &kind)| self.recurs(one, kind)).collect();
-        let habits = candidates.iter().zip(&recurring).filter(|(one, recurs)| **recurs && one.rows.len() >= LASTING);
-        let ordinary = ordinary_height(habits.map(|(one, _)| (deviations.series[one.series].sensor, height(one))));
-        let is_faint = |index: usize| {
-            let candidate = candidates[index];
-            kinds[index] == FindingKind::Excursion && height(candidate) < FAINT && !self.begins_with_a_step(candidate)
-        };
-        let faint = (0..candidates.len()).filter(|&index| is_faint(index));
-        let wandering: BTreeSet<usize> =
-            faint.map(|index| deviations.series[candidates[index].series].sensor).collect();
-        for (index, &candidate) in candidates.iter().enumerate() {
-            let rows = candidate.rows.clone();
-            let mut kind = kinds[index];
-            let mut treatment = Treatment::LeftOut;
-            if recurring[index] {
-                kind = FindingKind::Recurring;
-                treatment = Treatment::Kept;
-            } else if kind == FindingKind::Outliers {
-                if share_of(outlier_rows) >= if height(candidate) > GROSS { GROSS_OUTLIERS } else { OUTLIERS } {
-                    continue;
-                }
-                outlier_rows += rows.len();
-            } else if kind != FindingKind::StartUp {
-                let series = &deviations.series[candidate.series];
-                if calm_blocks.iter().any(|&block| series.blocks[block] / candidate.size >= ALIKE.start) {
-                    // It is only the farthest of a sensor's ordinary wanderings.
-                    continue;
-                } else if share_of(rows.len()) > LONGEST
-                    || share_of(episode_rows + rows.len()) > ALL_TOGETHER
-                    || (kind == FindingKind::Excursion && ALIKE.start * height(candidate) <= ordinary)
-                    || (wandering.len() >= WANDERING && is_faint(index))
-                    || self.is_where_the_plant_has_gone(candidate)
-                {
-                    treatment = Treatment::Kept;
-                } else {
-                    episode_rows += rows.len();
-                }
-            }
-            episodes.push(Episode { rows, sensors: self.sensors_of(candidate), kind, treatment });
-        }
-        episodes
-    }
-
-    /// Whether the history drifted into a candidate and ends there. The next rows will then be like it, fault or not.
-    fn is_where_the_plant_has_gone(&self, candidate: &Candidate) -> bool {
-        let Range { start, end } = candidate.rows;
-        let series = &self.deviations.series[candidate.series];
-        let onset = self.deviations.size(series, &(start..end.min(start + LASTING)));
-        end + LULL >= self.deviations.count() && onset / candidate.size < ABRUPT
-    }
-
-    /// Whether a candidate gained most of its size from one row to the next, as a fault does and a wander does not.
-    fn begins_with_a_step(&self, candidate: &Candidate) -> bool {
-        let value = |row: usize| self.deviations.value(&self.deviations.series[candidate.series], row);
-        let start = candidate.rows.start;
-        let around_start = start.saturating_sub(1).max(1)..candidate.rows.end.min(start + 2);
-        around_start.into_iter().any(|row| (value(row) - value(row - 1)) / candidate.size >= ABRUPT)
-    }
-
-    /// The blocks that neither hold a claimed row nor lie beside a block that does.
-    fn calm_blocks(&self) -> Vec<usize> {
-        let count = self.claimed.len();
-        let around = |block: usize| block.saturating_sub(1) * BLOCK..count.min((block + 2) * BLOCK);
-        (0..count / BLOCK).filter(|&block| !self.claimed[around(block)].contains(&true)).collect()
-    }
-
-    fn kind_of(&self, candidate: &Candidate) -> FindingKind {
-        let levels = self.deviations.levels();
-        let is_far = |level: &&Series| self.deviations.height(level, &candidate.rows) > SHIFT;
-        if candidate.is_start_up {
-            FindingKind::StartUp
-        } else if candidate.rows.len() < LASTING {
-            FindingKind::Outliers
-        } else if levels.len() > 2 && 2 * levels.iter().filter(is_far).count() > levels.len() {
-            FindingKind::Stop
-        } else {
-            FindingKind::Excursion
-        }
-    }
-
-    /// Whether enough other candidates resemble this one for it to be something that the plant does.
-    fn recurs(&self, candidate: &Candidate, kind: FindingKind) -> bool {
-        let series = &self.deviations.series[candidate.series];
-        let length = candidate.rows.len();
-        let size = self.deviations.size(series, &candidate.rows);
-        let resembles = |other: &&Candidate| {
-            other.rows.len() >= (length / 4).min(BLOCK)
-                && ALIKE.contains(&(self.deviations.size(series, &other.rows) / size))
-        };
-        // The candidate is among them itself.
-        let alike: Vec<&Range<usize>> = self.found.iter().filter(resembles).map(|other| &other.rows).collect();
-        let needed = match kind {
-            // Glitches resemble one another too, but they keep no timetable.
-            FindingKind::Outliers if length < 3 => return is_regular(alike.iter().map(|rows| rows.start).collect()),
-            FindingKind::Excursion if length >= BLOCK => 2,
-            _ => 3,
-        };
-        // One fault that swings or comes and goes is many candidates, but close together.
-        // Across a gap in time the rows do not tell how close, so a shorter return to normal parts two occasions there.
-        let is_same_occasion = |a: &&Range<usize>, b: &&Range<usize>| {
-            let lull = b.start - a.end;
-            let length = a.len().max(b.len()).max(BLOCK);
-            let is_unbroken = self.rows.positions[b.start].earlier > lull;
-            lull <= if is_unbroken { 2 * length } else { length / 2 }
-        };
-        let span = alike.first().zip(alike.last()).map_or(0, |(first, last)| last.start - first.start);
-        let is_widespread = alike.len() >= needed && span as f64 > LONGEST * self.deviations.count() as f64;
-        is_widespread || alike.chunk_by(is_same_occasion).count() >= needed
-    }
-
-    /// The sensor that shows a candidate best, and up to two whose levels are far off too.
-    fn sensors_of(&self, candidate: &Candidate) -> Vec<usize> {
-        let first = self.deviations.series[candidate.series].sensor;
-        let heights =
-            self.deviations.levels().iter().map(|level| (level.sensor, self.deviations.height(level, &candidate.rows)));
-        let mut others: Vec<_> = heights.filter(|&(sensor, height)| sensor != first && height > SHIFT).collect();
-        others.sort_by(|a, b| b.1.total_cmp(&a.1));
-        [first].into_iter().chain(others.iter().take(2).map(|&(sensor, _)| sensor)).collect()
-    }
-}
-
-/// The height that the recurring episodes of several sensors reach, or 0, from each one's sensor and height, highest
-/// first. On a plant as restless as that, an excursion of such a height is one more of the kind, and others will come.
-fn ordinary_height(recurring: impl Iterator<Item = (usize, f64)>) -> f64 {
-    let mut sensors = Vec::new();
-    for (sensor, height) in recurring {
-        if !sensors.contains(&sensor) {
-            sensors.push(sensor);
-        }
-        if sensors.len() == RESTLESS {
-            return height;
-        }
-    }
-    0.0
-}
-
-/// Whether there are at least four `starts`, and most of the steps between them are equal to within a twentieth.
-fn is_regular(mut starts: Vec<usize>) -> bool {
-    starts.sort_unstable();
-    let mut steps: Vec<usize> = starts.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    steps.sort_unstable();
-    let usual = steps.get(steps.len() / 2).copied().unwrap_or(0);
-    let on_time = steps.iter().filter(|step| 20 * step.abs_diff(usual) <= usual).count();
-    on_time >= 3 && 2 * on_time > steps.len()
 }

@@ -6,6 +6,7 @@
 mod deviations;
 mod episodes;
 pub(crate) mod finding;
+mod judgement;
 pub(crate) mod readings;
 
 use self::episodes::Episode;

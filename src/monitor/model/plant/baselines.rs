@@ -17,7 +17,7 @@ const LEAST_READINGS: f64 = 10.0;
 
 /// Running sums over one sensor's readings.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Tally {
+pub(crate) struct RunningSums {
     count: f64,
     mean: f64,
     /// The sum of the squared differences from the mean.
@@ -27,7 +27,7 @@ pub(crate) struct Tally {
     step_squares: f64,
 }
 
-impl Tally {
+impl RunningSums {
     /// Takes in a `reading`, and its step if it `follows` the last one.
     pub fn add(&mut self, reading: f64, follows: bool) {
         let reading = Some(reading).filter(|reading| reading.abs() < 1e100);
@@ -156,8 +156,8 @@ impl Typical {
     }
 
     /// The baseline of an asset with these `tallies`.
-    pub fn baseline(&self, tallies: &[Tally]) -> Baseline {
-        let line = |(tally, typical): (&Tally, &Option<Level>)| match (tally.level(), typical) {
+    pub fn baseline(&self, tallies: &[RunningSums]) -> Baseline {
+        let line = |(tally, typical): (&RunningSums, &Option<Level>)| match (tally.level(), typical) {
             (Some(own), Some(typical)) => LinearMap::between(own, *typical),
             _ => LinearMap::SAME,
         };

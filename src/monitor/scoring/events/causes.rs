@@ -31,7 +31,7 @@ impl Watched {
         self.calm = if distance < rules.involved { self.calm.saturating_add(1) } else { 0 };
         let square = self.smoothed.powi(2);
         self.smoothed = (square + SMOOTHING * (distance.powi(2) - square)).sqrt();
-        if self.calm as f32 >= rules.proof {
+        if self.calm as f32 >= rules.confirming_looks {
             self.smoothed = self.smoothed.min(rules.involved);
         }
     }
@@ -80,10 +80,11 @@ impl Causes {
                 watched.usual = 0.0;
             }
         }
-        if self.sensors.iter().all(|watched| watched.evidence < rules.proof) {
+        if self.sensors.iter().all(|watched| watched.evidence < rules.confirming_looks) {
             return Vec::new();
         }
-        let news = self.sensors.iter().enumerate().filter(|(_, watched)| watched.evidence >= rules.proof / 2.0);
+        let news =
+            self.sensors.iter().enumerate().filter(|(_, watched)| watched.evidence >= rules.confirming_looks / 2.0);
         let causes =
             news.map(|(sensor, watched)| Cause { sensor, beyond: rules.involved * watched.bar(rules) }).collect();
         self.sensors.iter_mut().for_each(|watched| watched.evidence = 0.0);

@@ -24,11 +24,11 @@ use crate::{Result, terminal};
   foreshock evaluate plant.model week.csv --fault 2026-03-06T18:19    did the model warn of a known failure?
   foreshock evaluate history.csv --config plant.toml                  how many false call-outs should I expect?")]
 #[command(group(ArgGroup::new("labels").args(["label", "onset"])))]
+#[command(mut_arg("path", |path| path.value_name("MODEL|HISTORY").help("A model to test, or a history to walk forward through")))]
 pub struct Evaluate {
     #[command(flatten)]
     model: ModelFile,
-    /// The files to score. If no --fault, --label or --onset says where their faults are, they are a history
-    /// to walk forward through, which may also stand in place of the model
+    /// The files to score. Without --fault, --label or --onset, or without a model, they are walked forward through
     data: Vec<PathBuf>,
     /// A known fault: the time of a failure, or a period such as 2026-03-01T15:00/2026-03-01T18:20; may be repeated
     #[arg(long, value_name = "WHEN")]

@@ -22,7 +22,7 @@ use super::log::Part;
 use super::message::{Decoded, Message, MessageFormat};
 use super::model_file::WatchedModel;
 use super::refusal::Refusal;
-use super::service::{Job, Service, Submission};
+use super::service::{EngineJob, Service, Submission};
 use super::snapshot::StateFolder;
 use super::store::MOST_KEPT;
 use crate::{Result, terminal};
@@ -39,7 +39,7 @@ const LEAST_SILENCE: Duration = Duration::from_secs(60);
 const USUAL_PERIOD: Duration = Duration::from_secs(60);
 
 /// What the user has set.
-pub struct Limits {
+pub struct ServiceLimits {
     /// How long an asset may go without a row.
     pub silence: Option<Period>,
     /// The most assets.
@@ -55,14 +55,14 @@ pub struct Engine {
     /// How the user has asked for messages to be read. It takes over at the next snapshot.
     asked_format: MessageFormat,
     model_file: WatchedModel,
-    limits: Limits,
+    limits: ServiceLimits,
     folder: StateFolder,
     schedule: Schedule,
     backlog: Backlog,
     /// The number in the journal of the last message that the monitor has had.
     last_judged: i64,
     service: Arc<Service>,
-    jobs: Receiver<Job>,
+    jobs: Receiver<EngineJob>,
 }
 
 impl Engine {
@@ -101,16 +101,16 @@ impl Engine {
         let mut next = self.jobs.blocking_recv();
         while let Some(job) = next {
             match job {
-                Job::Judge(submission) => {
+                EngineJob::Judge(submission) => {
                     rows += submission.messages.iter().map(|decoded| decoded.batch.len().max(1)).sum::<usize>();
                     group.push(submission);
                 }
-                Job::Forget { asset, reply } => {
+                EngineJob::Forget { asset, reply } => {
                     self.take(group)?;
                     reply.send(self.forget(&asset).map(|()| Vec::new())).ok();
                     return Ok(());
                 }
-                Job::Tick => {}
+                EngineJob::Tick => {}
             }
             next = if rows < GROUP_ROWS { self.jobs.try_recv().ok() } else { None };
         }

@@ -5,7 +5,7 @@ use foreshock::{Error, Gpu, Model};
 use super::backlog::Backlog;
 use super::saving::{open_monitor, saved_setup};
 use super::schedule::Schedule;
-use super::{Engine, GROUP_ROWS, Limits};
+use super::{Engine, GROUP_ROWS, ServiceLimits};
 use crate::serve::fleet::Fleet;
 use crate::serve::judging::{self, Delivery, Events};
 use crate::serve::ledger::Ledger;
@@ -24,7 +24,7 @@ impl Engine {
         mut model_file: WatchedModel,
         asked_format: MessageFormat,
         sinks: Vec<Sink>,
-        limits: Limits,
+        limits: ServiceLimits,
     ) -> Result<Self> {
         let store = folder.open_store()?;
         let progress = store.progress()?;

@@ -15,7 +15,7 @@ use super::metrics;
 use super::views::{self, Query};
 use crate::serve::message::Message;
 use crate::serve::refusal::Refusal;
-use crate::serve::service::{Answer, Job, Service};
+use crate::serve::service::{Answer, EngineJob, Service};
 
 const PAGE: &str = include_str!("../page/page.html");
 const STYLE: &str = concat!(include_str!("../../../../report/page.css"), include_str!("../page/page.css"));
@@ -85,7 +85,7 @@ impl Site {
             ("POST", "/rows") => return self.take_rows(request, &query).await,
             ("POST", "/forget") => {
                 let asset = query.required("asset")?;
-                self.service.ask(|reply| Job::Forget { asset, reply }).await?;
+                self.service.ask(|reply| EngineJob::Forget { asset, reply }).await?;
                 return Ok(Document::json(&json!({})));
             }
             ("GET", "/metrics") => {

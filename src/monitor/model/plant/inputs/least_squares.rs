@@ -67,7 +67,7 @@ impl Sums {
 }
 
 /// The weights of as many terms, among the `choices`, as predict a `target` best; `None` if no term helps.
-pub(super) fn best_weights(folds: &[Fold], target: &Term, choices: [usize; 2]) -> Option<Vec<f64>> {
+pub(super) fn best_weights(folds: &[Fold], target: &Term, choices: &[usize]) -> Option<Vec<f64>> {
     let sums: Vec<Sums> = folds.iter().map(|fold| fold.sums(target)).collect();
     let without = |held_out: Option<usize>| {
         let others = sums.iter().enumerate().filter(|(fold, _)| Some(*fold) != held_out);
@@ -78,7 +78,7 @@ pub(super) fn best_weights(folds: &[Fold], target: &Term, choices: [usize; 2]) -
     };
     let mut best_terms = None;
     let mut least_error = error(0)?;
-    for terms in choices {
+    for &terms in choices {
         if let Some(error) = error(terms).filter(|&error| error < GAIN * least_error) {
             best_terms = Some(terms);
             least_error = error;

@@ -58,7 +58,7 @@ impl Dependence {
         let folds: Vec<Fold> =
             complete.chunks(complete.len().div_ceil(FOLDS)).map(|rows| Fold::new(rows, &terms)).collect();
         let follower = |term: &Term| {
-            let weights = best_weights(&folds, term, [lines.len(), terms.len()])?;
+            let weights = best_weights(&folds, term, &[lines.len(), terms.len()])?;
             Some(Regression::new(term.sensor, term.centre, &terms, &weights))
         };
         let followers: Vec<Regression> = straight(candidates).iter().filter_map(follower).collect();

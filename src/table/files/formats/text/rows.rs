@@ -12,7 +12,7 @@ use crate::table::files::source::{Head, Opened, Sample, Source, Step, Wait};
 use crate::table::files::value::CellKind;
 use crate::table::files::{Decimal, ReadOptions, survey};
 use crate::table::names::{key, quote};
-use crate::table::roles::{Role, is_named};
+use crate::table::roles::{ColumnRole, is_named};
 use crate::table::{Problem, TableError};
 
 /// The words that start a row of totals.
@@ -146,7 +146,7 @@ impl Rows {
     /// Finds the columns that tell a row from a header or a footer.
     fn find_keys(&mut self, head: &Head) {
         let time = survey::time_columns(&head.columns, 0..head.columns.len());
-        let first = head.columns.first().filter(|column| column.role != Role::Text).map(|_| 0);
+        let first = head.columns.first().filter(|column| column.role != ColumnRole::Text).map(|_| 0);
         self.keys = time.first().copied().into_iter().chain(first).collect();
         self.is_timed = !time.is_empty();
         self.owes_note_on_empty_row = time.is_empty();
