@@ -78,7 +78,7 @@ fn a_start_up_in_the_training_rows_hides_no_fault() {
 fn the_default_monitor_and_the_scan_find_the_anomalies_of_skab() {
     for methods in [DEFAULT, &[Method::Scan]] {
         let pooled = &run(SKAB, methods, false).pooled;
-        assert!(pooled.f1 >= Some(0.78) && pooled.false_alarm_rate.unwrap() <= 0.38, "{methods:?}: {pooled:?}");
+        assert!(pooled.f1 >= Some(0.8) && pooled.false_alarm_rate.unwrap() <= 0.345, "{methods:?}: {pooled:?}");
     }
 }
 
@@ -140,7 +140,7 @@ fn the_default_monitor_ranks_and_finds_the_faults_of_the_field_cases() {
     let margin = over_sources(|metrics| Some(metrics.detection_rate? - metrics.false_alarm_rate?));
     let quiet = sources.iter().flatten().filter(|case| case.metrics.false_alarm_rate <= Some(0.05)).count();
     println!("ROC area {area}, margin {margin}, {quiet} quiet cases");
-    assert!(area >= 0.918 && margin >= 0.59 && quiet >= 15);
+    assert!(area >= 0.921 && margin >= 0.605 && quiet >= 15);
 
     let case = |name: &str| sources.iter().flatten().find(|case| case.name.starts_with(name)).unwrap();
     for well in ["well15", "well17"].map(case) {

@@ -56,6 +56,15 @@ fn version_2_opens_and_goes_on_with_its_scores_and_its_open_event() {
 }
 
 #[test]
+fn version_3_goes_on_with_a_failed_run_tag_and_without_its_input() {
+    let model = Model::from_bytes(include_bytes!("../released/3.model")).unwrap();
+    let monitor = Monitor::resume(&GPU, &model, include_bytes!("../released/3.checkpoint")).unwrap();
+    let verdicts = go_on(monitor, include_str!("../released/3.csv"), 0);
+    assert!(verdicts.iter().map(|verdict| verdict.row).eq(111..=140));
+    assert!(verdicts.iter().all(|verdict| verdict.alarm && verdict.event.is_some()));
+}
+
+#[test]
 fn version_1_keeps_its_limits_at_any_false_alarm_rate() {
     let assert_limits = |model: &Model, expected: &[f64]| {
         assert_eq!(model.charts().len(), expected.len());
