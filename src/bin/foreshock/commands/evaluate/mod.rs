@@ -6,7 +6,7 @@ mod figures;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, value_parser};
+use clap::{Arg, ArgGroup, Args, value_parser};
 use foreshock::Model;
 use foreshock::eval::call_outs::{CallOuts, Fault, Tally};
 use foreshock::eval::metrics::Metrics;
@@ -24,7 +24,7 @@ use crate::{Result, terminal};
   foreshock evaluate plant.model week.csv --fault 2026-03-06T18:19    did the model warn of a known failure?
   foreshock evaluate history.csv --config plant.toml                  how many false call-outs should I expect?")]
 #[command(group(ArgGroup::new("labels").args(["label", "onset"])))]
-#[command(mut_arg("path", |path| path.value_name("MODEL|HISTORY").help("A model to test, or a history to walk forward through")))]
+#[command(mut_args(model_or_history))]
 pub struct Evaluate {
     #[command(flatten)]
     model: ModelFile,
@@ -50,6 +50,14 @@ pub struct Evaluate {
     json: bool,
     #[command(flatten)]
     reading: Reading,
+}
+
+/// Says in the help that a history may stand in the model's place.
+fn model_or_history(argument: Arg) -> Arg {
+    match argument.get_id().as_str() {
+        "path" => argument.value_name("MODEL|HISTORY").help("A model to test, or a history to walk forward through"),
+        _ => argument,
+    }
 }
 
 /// What `--json` prints.
