@@ -18,7 +18,12 @@ const LISTED_NAMES: usize = 12;
 
 /// The form in which names are compared.
 pub(super) fn key(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    let is_one_word = name.bytes().all(|byte| byte.is_ascii_graphic());
+    if is_one_word {
+        name.to_ascii_lowercase()
+    } else {
+        name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    }
 }
 
 /// Refuses names that could not be told apart later.

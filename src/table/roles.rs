@@ -49,41 +49,51 @@ impl ColumnRole {
 /// Whether a column of a table in memory would be read as a sensor, by its `name`, its `numbers` and whether it is the
 /// `first`. Times, row numbers and labels would not.
 pub fn is_sensor(name: &str, numbers: &[f64], first: bool) -> bool {
-    NumericColumn::in_memory(name, numbers, first).role() == ColumnRole::Sensor
+    NumericColumn::new(name, numbers, first).role() == ColumnRole::Sensor
 }
 
 /// As [`is_sensor`], for whether the column would be read as the time: Unix time, or time since the start of a run.
 pub fn is_time(name: &str, numbers: &[f64], first: bool) -> bool {
-    NumericColumn::in_memory(name, numbers, first).role() == ColumnRole::Elapsed
+    NumericColumn::new(name, numbers, first).role() == ColumnRole::Elapsed
 }
 
 /// As [`is_sensor`], for whether a 1 in the column would mark a faulty row, which a fit leaves out.
 pub fn is_label(name: &str, numbers: &[f64], first: bool) -> bool {
-    let column = NumericColumn::in_memory(name, numbers, first);
+    let column = NumericColumn::new(name, numbers, first);
     column.role() == ColumnRole::Label && column.is_binary()
 }
 
 /// All that a column's role is judged by.
 pub struct NumericColumn<'a> {
     /// Its header cell, which may be empty.
-    pub name: &'a str,
+    name: &'a str,
+    /// The [`words`] of that, and the same without spaces. A service judges every column of every message.
+    words: Vec<String>,
+    joined_words: String,
     /// The numbers among its first cells.
-    pub numbers: &'a [f64],
+    numbers: &'a [f64],
     /// Whether it is the table's first column.
-    pub is_first: bool,
+    is_first: bool,
     /// Whether the table has a header.
-    pub has_header: bool,
+    has_header: bool,
 }
 
 impl<'a> NumericColumn<'a> {
-    fn in_memory(name: &'a str, numbers: &'a [f64], is_first: bool) -> Self {
-        NumericColumn { name, numbers, is_first, has_header: true }
+    /// A column of a table with a header.
+    pub fn new(name: &'a str, numbers: &'a [f64], is_first: bool) -> Self {
+        let words = words(name);
+        NumericColumn { name, joined_words: words.concat(), words, numbers, is_first, has_header: true }
+    }
+
+    /// The same in a table that may have none.
+    pub fn with_header(self, has_header: bool) -> Self {
+        NumericColumn { has_header, ..self }
     }
 
     pub fn role(&self) -> ColumnRole {
         if self.numbers.is_empty() {
             ColumnRole::Text
-        } else if is_time_name(self.name) || self.holds_unix_times() || self.holds_elapsed_times() {
+        } else if self.is_named(TIME_NAMES) || self.holds_unix_times() || self.holds_elapsed_times() {
             ColumnRole::Elapsed
         } else if self.holds_labels() {
             ColumnRole::Label
@@ -108,8 +118,8 @@ impl<'a> NumericColumn<'a> {
 
     /// A `Cycle time` is a sensor unless it only rises, and a capital `T` is a temperature even then.
     fn holds_elapsed_times(&self) -> bool {
-        let is_small_t = self.is_first && self.name.starts_with('t') && is_named(self.name, "t ts");
-        let is_named_like_time = self.has_word_of(TIME_NAMES) || is_named(self.name, "seconds secs") || is_small_t;
+        let is_small_t = self.is_first && self.name.starts_with('t') && self.is_named("t ts");
+        let is_named_like_time = self.has_word_of(TIME_NAMES) || self.is_named("seconds secs") || is_small_t;
         if !self.rises() {
             return self.is_first && self.falls() && is_named_like_time;
         }
@@ -118,12 +128,12 @@ impl<'a> NumericColumn<'a> {
     }
 
     fn holds_labels(&self) -> bool {
-        (self.is_whole() && is_named(self.name, LABEL_NAMES)) || (self.is_binary() && self.has_word_of(LABEL_NAMES))
+        (self.is_whole() && self.is_named(LABEL_NAMES)) || (self.is_binary() && self.has_word_of(LABEL_NAMES))
     }
 
     fn numbers_the_rows(&self) -> bool {
-        let is_rising_index = self.rises() && (self.name == "#" || is_named(self.name, INDEX_NAMES));
-        let by_name = self.is_index() || is_named(self.name, CALENDAR_NAMES) || is_rising_index;
+        let is_rising_index = self.rises() && (self.name == "#" || self.is_named(INDEX_NAMES));
+        let by_name = self.is_index() || self.is_named(CALENDAR_NAMES) || is_rising_index;
         (self.is_whole() && (by_name || counts_rows(self.numbers))) || (self.is_first && self.steps_evenly())
     }
 
@@ -133,7 +143,11 @@ impl<'a> NumericColumn<'a> {
     }
 
     fn has_word_of(&self, names: &str) -> bool {
-        words(self.name).iter().any(|word| among(word, names))
+        self.words.iter().any(|word| among(word, names))
+    }
+
+    fn is_named(&self, names: &str) -> bool {
+        among(&self.joined_words, names)
     }
 
     fn is_whole(&self) -> bool {
@@ -193,7 +207,8 @@ pub fn is_named(name: &str, names: &str) -> bool {
 
 /// Whether `word` is one of `names`, which have spaces between.
 pub fn among(word: &str, names: &str) -> bool {
-    names.split(' ').any(|name| name == word)
+    // The search is far quicker than the split, and nearly always fails.
+    names.contains(word) && names.split(' ').any(|name| name == word)
 }
 
 /// The words of a name in lower case, without a unit in brackets.

@@ -97,8 +97,7 @@ impl<'a> FilledCells<'a> {
         } else if name == "y" && !numbers.is_empty() && (on_off || is_beside_matrix) {
             ColumnRole::Label // by the custom of machine learning
         } else {
-            NumericColumn { name, numbers: &numbers, is_first: self.position == 0, has_header: sample.has_header }
-                .role()
+            NumericColumn::new(name, &numbers, self.position == 0).with_header(sample.has_header).role()
         };
         Column {
             name: if name.is_empty() { (self.position + 1).to_string() } else { name.clone() },
