@@ -109,11 +109,14 @@ fn test_quad(quad: u32, is_wanted: bool, local: u32) {
     }
     note(GOING, vec4f(-1));
     note(ENDED, vec4f());
-    if is_wanted & NATIVE {
-        // With its kind a constant, each loop is compiled for that kind alone.
-        test_windows(MEAN, quad);
-        test_windows(VARIANCE, quad);
-        test_windows(SLOW_VARIANCE, quad);
+    // FXC drops a branch early only if its whole condition is a constant.
+    if NATIVE {
+        if is_wanted {
+            // With its kind a constant, each loop is compiled for that kind alone.
+            test_windows(MEAN, quad);
+            test_windows(VARIANCE, quad);
+            test_windows(SLOW_VARIANCE, quad);
+        }
     } else if is_wanted & (tester < KINDS) {
         test_windows(tester, quad);
     }
